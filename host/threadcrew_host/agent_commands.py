@@ -1,4 +1,4 @@
-"""The commands with which an agent reads more than its prompt has, asks its step's author, or passes a request on."""
+"""The commands with which an agent reads more than its prompt has, asks its author, waits, or passes a request on."""
 
 import os
 import shlex
@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from threadcrew.domain.messages.lines import LONGEST_PAGE, PAGE_OF_LINES
+from threadcrew.domain.task.waits import WaitRequest
 from threadcrew_host import control
 from threadcrew_host.home import Home
 from threadcrew_host.processes import MARK
@@ -52,7 +53,26 @@ def _pass(mark: str, arguments: Sequence[str]) -> control.Message:
     return control.Pass(mark, control.Passed(**vars(parser.parse_args(arguments))))
 
 
-_COMMANDS = {"threadcrew-history": _history, "threadcrew-room": _room, "threadcrew-ask": _ask, "threadcrew-pass": _pass}
+def _wait(mark: str, arguments: Sequence[str]) -> control.Message:
+    parser = ArgumentParser("threadcrew-wait", description="Has this step wait when the turn ends, and go on later.")
+    parser.add_argument("until", metavar="ISO_TIME", help="the deadline")
+    parser.add_argument("--say", default="", metavar="WORDS", help="what to post")
+    parser.add_argument("--reply-from", default="", metavar="NAME", help="a person whom the author has mentioned")
+    parser.add_argument("--trigger", metavar="NAME", help="one of the room's triggers")
+    parser.add_argument("--filter", default="", metavar="JMESPATH", help="what the trigger's event has to meet")
+    given = parser.parse_args(arguments)
+    if given.filter and not given.trigger:
+        parser.error("--filter needs --trigger")
+    return control.Wait(mark, WaitRequest(**vars(given)))
+
+
+_COMMANDS = {
+    "threadcrew-history": _history,
+    "threadcrew-room": _room,
+    "threadcrew-ask": _ask,
+    "threadcrew-pass": _pass,
+    "threadcrew-wait": _wait,
+}
 
 
 def main(home: str, name: str, *arguments: str) -> str | None:

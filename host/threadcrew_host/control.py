@@ -11,6 +11,7 @@ import msgspec
 
 from threadcrew.domain.messages.lines import PAGE_OF_LINES
 from threadcrew.domain.record import Record
+from threadcrew.domain.task.waits import WaitRequest
 from threadcrew.wire.messages import LARGEST_MESSAGE, Builder, Request
 from threadcrew_host.home import Home
 
@@ -86,7 +87,13 @@ class Pass(Record, frozen=True, tag=True):
     passed: Passed
 
 
-Message = Look | Settle | Publish | Recall | ReadRoom | Ask | Pass
+class Wait(Record, frozen=True, tag=True):
+    mark: str
+    asked: WaitRequest
+
+
+AgentCommand = Recall | ReadRoom | Ask | Pass | Wait
+Message = Look | Settle | Publish | AgentCommand
 
 
 class StepStatus(Record, frozen=True):

@@ -129,12 +129,12 @@ class Daemon:
             case control.Publish(mark, arguments, directory):
                 step = self._step_runner.marked(mark)
                 return step is not None and await step.may_publish(arguments, directory)
-            case control.Ask() | control.Pass() | control.Recall() | control.ReadRoom():
+            case control.Ask() | control.Pass() | control.Wait() | control.Recall() | control.ReadRoom():
                 return (step := self._step_runner.marked(message.mark)) and await _output(step, message)
         return control.Status(self._is_connected, tuple(map(_status, steps)), self._step_runner.builder())
 
 
-async def _output(step: Step, command: control.Ask | control.Pass | control.Recall | control.ReadRoom) -> str:
+async def _output(step: Step, command: control.AgentCommand) -> str:
     """Return what one of an agent's commands prints."""
     try:
         match command:
@@ -142,6 +142,8 @@ async def _output(step: Step, command: control.Ask | control.Pass | control.Reca
                 return step.steering.ask(command.asked)
             case control.Pass():
                 return step.steering.pass_on(command.passed)
+            case control.Wait():
+                return await step.steering.wait(command.asked)
             case control.Recall():
                 return await step.look_up(command.asked)
             case control.ReadRoom():

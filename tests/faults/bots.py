@@ -25,7 +25,7 @@ class Turn(NamedTuple):
     seen: str
     invocation: object = None
     round: int = 0
-    """Of a build, or how many questions an agent on a host has asked."""
+    """Of a build, or how often an agent on a host has asked or waited."""
     request: str = ""
     hints: str = ""
     """All that its prompt has fenced as hints."""

@@ -34,7 +34,7 @@ class Acp:
         except BaseException:
             await agent.close()
             raise
-        if agent.can_load or outcome.question:  # the reply may take days
+        if agent.can_load or outcome.goes_on_later:
             await agent.close()
         else:
             self._kept[turn.memory] = agent

@@ -230,5 +230,7 @@ def _help(turn: Turn) -> str:
         work.has_files and texts["command"],
         work.reads_rooms and TEXTS["hosts"]["room_command"],
         work.can_ask and TEXTS["hosts"]["ask_command"],
+        work.can_wait and TEXTS["hosts"]["wait_command"],
+        work.triggers and TEXTS["hosts"]["event_command"].format(names=work.triggers),
         work.can_pass and TEXTS["hosts"]["pass_command"],
     )

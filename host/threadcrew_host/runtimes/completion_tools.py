@@ -4,6 +4,7 @@ from typing import TypeVar
 
 import msgspec
 
+from threadcrew.domain.task.waits import WaitRequest
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.wire.messages import Work
 from threadcrew_host.control import Asked, LookUp, Passed, RoomLookUp
@@ -43,15 +44,32 @@ _ASK = Tool(
     },
 )
 _PASS = Tool("pass_request", TEXTS["hosts"]["pass_tool"], {"type": "object", "properties": {"bot": _TEXT}})
+_WAIT = Tool(
+    "wait",
+    TEXTS["hosts"]["wait_tool"],
+    {"type": "object", "properties": {"until": _TEXT, "say": _TEXT, "reply_from": _TEXT}, "required": ["until"]},
+)
+_EVENT = Tool(
+    "wait_for_event",
+    TEXTS["hosts"]["event_tool"],
+    {
+        "type": "object",
+        "properties": {"trigger": _TEXT, "filter": _TEXT, "until": _TEXT, "say": _TEXT},
+        "required": ["trigger", "until"],
+    },
+)
+_NAMES = {tool.name for tool in (_HISTORY, _FILE, _ROOM, _SEARCH, _ASK, _PASS, _WAIT, _EVENT)}
 
 
 def offered(work: Work) -> list[Tool]:
     of_the_conversation = [_HISTORY] * work.has_earlier + [_FILE] * work.has_files
-    return of_the_conversation + [_ROOM, _SEARCH] * work.reads_rooms + [_ASK] * work.can_ask + [_PASS] * work.can_pass
+    event = _EVENT._replace(description=_EVENT.description.format(names=work.triggers))
+    endings = [_ASK] * work.can_ask + [_PASS] * work.can_pass + [_WAIT] * work.can_wait + [event] * bool(work.triggers)
+    return of_the_conversation + [_ROOM, _SEARCH] * work.reads_rooms + endings
 
 
 async def result(turn: Turn, call: ToolCall) -> Json:
-    if call.name not in (_HISTORY.name, _FILE.name, _ROOM.name, _SEARCH.name, _ASK.name, _PASS.name):
+    if call.name not in _NAMES:
         raise AgentFailed(f"it called a tool that it was not offered: {call.name[:100]}")
     turn.step.draft = Draft()  # words beside a call are no part of the answer, and may be reasoning
     turn.step.note(actions=1, doing=call.name)
@@ -67,6 +85,10 @@ async def _output(turn: Turn, call: ToolCall) -> str:
         return turn.step.steering.ask(_arguments(call, Asked))
     if call.name == _PASS.name:
         return turn.step.steering.pass_on(_arguments(call, Passed))
+    if call.name in (_WAIT.name, _EVENT.name):
+        wanted = _arguments(call, WaitRequest)
+        trigger = (wanted.trigger or "") if call.name == _EVENT.name else (wanted.trigger or None)
+        return await turn.step.steering.wait(wanted.replace(trigger=trigger))
     if call.name in (_ROOM.name, _SEARCH.name):
         asked = _arguments(call, RoomLookUp)
         lacks_words = call.name == _SEARCH.name and not asked.words.strip()

@@ -31,7 +31,8 @@ class OpenAI(Completions):
             text = turn.message(is_first=not earlier)
             outcome, asked = await self.ask(turn, earlier, text, {}), turn.step.steering.question
             passed = turn.step.steering.passed_to is not None and TEXTS["hosts"]["passed_earlier"]
-            if said := joined(outcome.text, asked and asked.question, passed):
+            waits = turn.step.steering.waits and TEXTS["hosts"]["waiting_earlier"]
+            if said := joined(outcome.text, asked and asked.question, passed, waits):
                 earlier.extend([{"role": "user", "content": text}, {"role": "assistant", "content": said}])
                 save(turn.memory, _latest(earlier))
             return outcome

@@ -22,7 +22,7 @@ async def take_turns(turn: Turn, take: Callable[[Turn], Awaitable[Outcome]]) -> 
         step.end_turn(outcome.tokens)
         so_far = _followed_by(so_far, outcome, hints)
         if outcome.error or step.over_limit.is_set() or not (hints := await _new_hints(turn)).text:
-            return so_far.replace(question=steering.question, passed_to=steering.passed_to)
+            return so_far.replace(question=steering.question, passed_to=steering.passed_to, waits=steering.waits)
         told = joined(hints.text, steering.take_back(), so_far.text and _WORDS["further_turn"])
         turn = turn._replace(hints=(*turn.hints, told))
         step.draft = Draft(step.draft.opens_think)

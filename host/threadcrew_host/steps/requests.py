@@ -13,8 +13,10 @@ from websockets.exceptions import WebSocketException
 from threadcrew.domain.bots.bot import Contents
 from threadcrew.domain.files.file import File, safe_name
 from threadcrew.domain.messages.lines import LONGEST_PAGE
+from threadcrew.domain.task.waits import WaitRequest
 from threadcrew.wire.messages import (
     LONGEST_ARGUMENT,
+    AskToWait,
     Fetch,
     Hints,
     History,
@@ -27,6 +29,7 @@ from threadcrew.wire.messages import (
     ReadRoom,
     Supplied,
     TakeHints,
+    WaitChecked,
 )
 from threadcrew_host.control import LookUp, RoomLookUp
 from threadcrew_host.link import Declined, Link, Unreachable
@@ -84,6 +87,10 @@ class Requests:
 
     async def take_hints(self, known: tuple[str, ...]) -> Hints:
         return await self._link.use(lambda link: link.ask(TakeHints(*self._step, known), Hints))
+
+    async def objection_to(self, asked: WaitRequest) -> str:
+        """Ask for a wait. Return why it cannot begin, or nothing if it can."""
+        return (await self._link.use(lambda link: link.ask(AskToWait(*self._step, asked), WaitChecked))).objection
 
     async def material(self, digest: str) -> Contents:
         return (await self._link.use(lambda link: link.ask(ReadMaterial(*self._step, digest), Supplied))).contents

@@ -148,7 +148,7 @@ class StepRunner:
         async with self._worktree_locks[work.worktree]:
             await asyncio.to_thread(worktree.enter, work.step)
             outcome = await run_in(worktree.path)
-            if outcome.question:  # the changes come with the step's answer
+            if outcome.goes_on_later:  # the changes come with the step's answer
                 return outcome
             try:
                 changes = await asyncio.to_thread(worktree.changes)

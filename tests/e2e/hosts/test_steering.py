@@ -1,5 +1,7 @@
 """An agent's commands and its author's hint, between the host's program and a stack."""
 
+from datetime import UTC, datetime, timedelta
+
 from tests.stack import until
 
 
@@ -15,3 +17,12 @@ def test_an_agent_asks_and_gets_the_reply_and_a_changed_approval_in_its_session(
     assert ("ask touch beta;" in answer.text, (machine.work / "beta").exists()) == (True, False)
     stack.tell(stack.slack, "do threadcrew-pass writer", after=said)
     until(lambda: stack.slack.showing("coder has passed this request on to writer."))
+
+
+def test_an_agent_waits_for_a_reply_and_goes_on_in_its_session(stack, machine):
+    machine.start()
+    deadline = (datetime.now(UTC) + timedelta(days=1)).isoformat()
+    said = stack.tell(stack.slack, f"@coder do threadcrew-wait {deadline} --reply-from Bob --say THE-WORDS # <@U0BOB>")
+    until(lambda: any("THE-WORDS" in text and "waits" in text for text in stack.slack.texts(said)))
+    stack.slack.say("Fine", "bob", said, mention=False)
+    until(lambda: stack.slack.showing("has replied"))

@@ -1,4 +1,4 @@
-"""The scene in which bots wait: for a time, for Bob's reply, and for a trigger's events.
+"""The scene in which bots wait, in the model function and on a host: for a time, for Bob's reply, and for a trigger's events.
 
 Events and replies come before the wait, during it, at its deadline and after it, and are delivered again. Each must end
 at most one wait of a task, none that was stored in time may be missed, and no wait may end before its time.
@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from tests.faults.chaos import Invocation
 from tests.faults.scenes.scene import Scene
+from tests.faults.waiting_host import WaitingHost
 from tests.triggers import arrive, section
 from tests.waits import wait
 
@@ -47,19 +48,27 @@ class Wish(NamedTuple):
 
 
 class Waits(Scene):
-    requests = (("@researcher <@U0BOB>", ["researcher"]),)
+    requests = (("@researcher <@U0BOB>", ["researcher"]), ("@coder <@U0BOB>", ["coder"]))
     most_requests, conversations, bursts = 3, 3, (1,)
 
     def set_up(self):
         self._numbers, self._news, self._wishes, self._prompts = count(), [], [], []
         self.crew.configure(triggers={"ci": section(request="", when="run")})
+        self.host = WaitingHost(self)
+        self.host.pair()
+        self.host.connect()
 
     def moves(self):
         pace = {self.schedule.let_time_pass: 1, self.schedule.wait_if_idle: 12, self.people.command: 0.5}
         own = {partial(self._send, "event"): 5, partial(self._send, "reply"): 2, self._race: 4, self._repeat: 3}
-        return pace | own | {self.people.continue_if_paused: 10}
+        host = {self.host.work: 15, self.host.go: 0.5, self.host.come: 8}
+        return pace | own | host | {self.people.continue_if_paused: 10}
 
     def ready(self):
+        yield from super().ready()
+        yield from self._deliveries()
+
+    def _deliveries(self):
         for news in self._news:
             if news.message and news.message.is_acknowledged:
                 news.stored_at = min(news.stored_at, self.crew.clock.now)
@@ -67,29 +76,32 @@ class Waits(Scene):
                 yield self._delivery(news, lane=news), lambda: None
 
     def reply(self, call, turn):
-        if call.bot != "researcher":
-            return None
-        self._prompts.append((turn, call.outputs, self.crew.clock.now))
-        if len(call.outputs) >= MOST_WAITS or (call.outputs and self.chance.random() < 0.25):
+        return self.next_wait(turn, call.outputs) if call.bot == "researcher" else None
+
+    def next_wait(self, turn, outputs):
+        """A bot's call for a wait, or None if it answers. `outputs` say how its waits have ended."""
+        self._prompts.append((turn, outputs, self.crew.clock.now))
+        if len(outputs) >= MOST_WAITS or (outputs and self.chance.random() < 0.25):
             return None
         seconds, event = (
             self.chance.choice([20, 100, 400]),
             {"trigger": "ci", "filter": f"run == '{_run_of(turn.mark)}'"},
         )
-        self._wishes.append(Wish(turn.mark, len(call.outputs), self.crew.clock.now + seconds, turn.seen))
+        self._wishes.append(Wish(turn.mark, len(outputs), self.crew.clock.now + seconds, turn.seen))
         what = self.chance.choice([event, event, event, {"reply_from": "Bob"}, {}])
         return wait(self.crew, seconds, say=f"For {turn.mark}.", **what)
 
     @property
     def is_at_rest(self):
-        return not any(self.ready())
+        return not any(self._deliveries())
 
     @property
     def counts(self):
         last = {turn.task: outputs for turn, outputs, _ in self._prompts}
         endings = {"by an event": "This event came", "by a reply": "has written", "at a deadline": "deadline has"}
         outputs = [output for each in last.values() for output in each]
-        return {f"waits ended {how}": sum(words in each for each in outputs) for how, words in endings.items()}
+        ended = {f"waits ended {how}": sum(words in each for each in outputs) for how, words in endings.items()}
+        return ended | {"steps that went on after a wait on the host": sum(each.round > 0 for each in self.host.turns)}
 
     def breaches(self, seen):
         for turn, outputs, at in self._prompts:

@@ -2,7 +2,7 @@
 
 Within a step, a prompt only grows at its end: any other change would miss the provider's cache, and Claude would refuse
 its own earlier reasoning. The first prompt is stored with the transcript, so this holds across approvals and outages.
-Only a picture in a hint, or a table or a wait that calls for more tools, changes it.
+Only a picture in a hint, or a tool that has become useful since, changes it.
 """
 
 import asyncio
@@ -22,6 +22,7 @@ from threadcrew.domain.settings import DEFAULT_MODEL
 from threadcrew.domain.task.attempt_results import Result
 from threadcrew.domain.task.hints import HintState
 from threadcrew.domain.task.transcripts import Opening, ToolSpec, Turn
+from threadcrew.files.model_inputs import Reading
 from threadcrew.prompts import prompt, steps
 from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.fences import joined
@@ -42,9 +43,7 @@ class Agent(NamedTuple):
 
 async def run(job: Job, agent: Agent) -> Result:
     """Return the step's result: an answer, a decision or a failure."""
-    read = partial(job.reading, agent.model, can_query=True)
-    given = await asyncio.to_thread(read) if job.files else read()  # large files would hold up the lease's renewal
-    history = job.history(agent.model)
+    given, history = await asyncio.to_thread(_read, job, agent.model)  # or it would hold up the lease's renewal
     earlier = conversation.toolset(job, history, window.history_capacity(job.model(agent.model)))
     toolset = Toolset.joined(earlier, files.toolset(job, history, given), agent.toolset, outputs.toolset(agent.toolset))
     toolset = Toolset.joined(toolset, agent.decisions.toolset)
@@ -52,6 +51,10 @@ async def run(job: Job, agent: Agent) -> Result:
         return await _Loop(job, agent._replace(toolset=toolset), history).run()
     except Interrupted as interruption:
         return interruption.result
+
+
+def _read(job: Job, model: str) -> tuple[Reading, History]:
+    return job.reading(model, can_query=True), job.history(model)
 
 
 class _Loop:
@@ -67,7 +70,8 @@ class _Loop:
         if decided := await self._carry_out():
             return decided
         self._append_changes()
-        await asyncio.to_thread(self._take_hints, is_first_turn=True)
+        if self._job.task.features.hints or self._calls.transcript.turns:
+            await asyncio.to_thread(self._take_hints, is_first_turn=True)
         while True:
             if question := steering.open_question(self._calls.transcript):
                 self._calls.keep()
@@ -98,14 +102,14 @@ class _Loop:
         is_useful = data.is_useful(self._job, self._history, self._agent.toolset, self._calls.transcript)
         return tuple(tool.spec for tool in self._data.tools) if is_useful else ()
 
-    def _add_tools(self) -> None:
-        """Offer the tools that a table, or a file that came during a wait, calls for.
+    @property
+    def _useful_tools(self) -> tuple[ToolSpec, ...]:
+        return *(tool.spec for tool in (*self._agent.toolset.tools, *self._steering.tools)), *self._data_tools
 
-        The reasoning so far is signed for other tools.
-        """
+    def _add_tools(self) -> None:
+        """Offer the useful tools that the first prompt lacks. The reasoning so far is signed for other tools."""
         offered, transcript = {spec.name for spec in self._opening.tools}, self._calls.transcript
-        present = (tool.spec for tool in self._agent.toolset.tools if self._job.task.features.waits.made)
-        if offered and (added := [spec for spec in (*present, *self._data_tools) if spec.name not in offered]):
+        if offered and (added := [spec for spec in self._useful_tools if spec.name not in offered]):
             self._opening = self._opening.replace(tools=(*self._opening.tools, *added))
             self._calls.transcript = transcript.replace(
                 trim=transcript.trim.replace(reasoning_from=len(transcript.turns))
@@ -175,8 +179,7 @@ class _Loop:
 
     def _open(self, refused: tuple[str, ...], *, has_tools: bool) -> Opening:
         job, agent, task, given = self._job, self._agent, self._job.task, self._reading(refused, has_tools)
-        tools = tuple(tool.spec for tool in (*agent.toolset.tools, *self._steering.tools)) if has_tools else ()
-        tools += self._data_tools if has_tools else ()
+        tools = self._useful_tools if has_tools else ()
         no_tools = agent.decisions.are_needed and not tools and TEXTS["no_tools"]
         system = joined(agent.system, *agent.toolset.instructions, no_tools)
         history, since = self._history.as_turns(task.bot, joined(agent.background, job.facts, *agent.toolset.context))

@@ -14,6 +14,7 @@ from threadcrew.domain.builds.contracts import MAX_CHECKS, MAX_SCREENSHOTS, Abil
 from threadcrew.domain.files.file import MAX_FILE_BYTES, MAX_FILES, File, Unread
 from threadcrew.domain.record import Record
 from threadcrew.domain.task.hints import LONGEST_CHOICE, LONGEST_QUESTION, MOST_CHOICES
+from threadcrew.domain.task.waits import WaitRequest
 
 PROTOCOL = 1
 LARGEST_FRAME = 30_000  # API Gateway closes a socket over 32 KB
@@ -153,6 +154,13 @@ class Outcome(Record, frozen=True):
     """The hints that the agent has found to be about something else."""
     passed_to: Annotated[str, Meta(max_length=LONGEST_ARGUMENT)] | None = None
     """The bot to which the agent wants to pass the request. An empty name means the concierge."""
+    waits: bool = False
+    """Whether the step begins the last wait that `AskToWait` has accepted."""
+
+    @property
+    def goes_on_later(self) -> bool:
+        """Whether the step has a further attempt, which may be days away."""
+        return self.question is not None or self.waits
 
 
 class StepReport(Record, frozen=True):
@@ -302,7 +310,15 @@ class TakeHints(StepCall, frozen=True, tag="take_hints"):
     known: HintIds = ()
 
 
-FromHost = Sync | Upload | Uploaded | Fetch | Keep | ReadHistory | OpenFile | ReadMaterial | ReadRoom | TakeHints
+class AskToWait(StepCall, frozen=True, tag="ask_to_wait"):
+    """Has a wait checked, which is to begin when the attempt ends. The reply is a `WaitChecked`."""
+
+    asked: WaitRequest
+
+
+FromHost = (
+    Sync | Upload | Uploaded | Fetch | Keep | ReadHistory | OpenFile | ReadMaterial | ReadRoom | TakeHints | AskToWait
+)
 
 # Over the socket, to the host
 
@@ -360,6 +376,10 @@ class Work(Record, frozen=True):
     """Whether the step may call `ReadRoom`."""
     can_pass: bool = False
     """Whether the outcome may have `passed_to`."""
+    can_wait: bool = False
+    """Whether the step may call `AskToWait`."""
+    triggers: str = ""
+    """The triggers whose events the step may wait for, as a list for its agent."""
 
 
 class Claimed(Record, frozen=True):
@@ -454,6 +474,12 @@ class Hints(Record, frozen=True, tag="hints"):
     files: tuple[File, ...] = ()
 
 
+class WaitChecked(Record, frozen=True, tag="wait_checked"):
+    id: int
+    objection: str = ""
+    """Why the wait cannot begin, in words for the agent. Empty if it can."""
+
+
 class Supplied(Record, frozen=True, tag="supplied"):
     id: int
     contents: Contents
@@ -469,5 +495,5 @@ class NotifyHost(Record, frozen=True, tag="ring"):
     """Asks the host to sync, because something has changed."""
 
 
-Reply = Synced | UploadForm | Download | Located | Kept | History | Hints | Supplied | Refused
+Reply = Synced | UploadForm | Download | Located | Kept | History | Hints | WaitChecked | Supplied | Refused
 ToHost = Reply | NotifyHost

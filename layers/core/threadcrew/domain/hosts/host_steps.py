@@ -13,12 +13,13 @@ from threadcrew.domain.messages.message import Address
 from threadcrew.domain.messages.posts import Answer, Notice, Section
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
-from threadcrew.domain.task import basic_rules, remote_steps, steering, tool_progress
+from threadcrew.domain.task import basic_rules, remote_steps, steering, tool_progress, waiting
 from threadcrew.domain.task.attempt_results import AskPerson, HandOver, Result
 from threadcrew.domain.task.effects import Change, Elsewhere, WakeHost, change
 from threadcrew.domain.task.hand_overs import MOST_DONE_CHARS
 from threadcrew.domain.task.placements import Activity, Placement, Stage
 from threadcrew.domain.task.task import Attempt, Task
+from threadcrew.domain.task.waits import Awaited, Ending
 
 # Before the claim
 
@@ -141,6 +142,11 @@ def settle(task: Task, outcome: Result | Phrase, now: float, limits: Limits) -> 
     attempt, placement = task.attempt, task.placement
     assert attempt
     assert placement
+    if isinstance(outcome, Result) and isinstance(outcome.decision, Awaited):
+        awaited = outcome.decision.replace(ending=Ending("hint") if steering.hints_owed(task) else None)
+        return _post_so_far(task, outcome).then(
+            lambda task: change(waiting.asking(steering.going_on(task, now), awaited))
+        )
     if isinstance(outcome, Result) and steering.hints_owed(task):  # the step goes on, with them in its request
         return _post_so_far(task, outcome).then(lambda task: change(steering.going_on(task, now)))
     if isinstance(outcome, Result) and isinstance(outcome.decision, AskPerson):
@@ -170,7 +176,7 @@ def withdraw(task: Task, why: Phrase) -> Change:
 
 
 def _post_so_far(task: Task, result: Result) -> Change:
-    """Post what the agent has written and made, before it asks, passes the request on, or gets further words."""
+    """Post what the agent has written and made, before it asks, waits, passes the request on, or gets further words."""
     assert task.attempt
     notes = (*([phrase("host.not_permitted", bot=task.bot)] if result.denied else []), *result.notes)
     posts: list[Notice | Elsewhere] = [*map(Notice, notes)]

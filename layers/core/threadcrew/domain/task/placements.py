@@ -149,10 +149,14 @@ class Placement(Record, frozen=True):
     """The size of the work's texts and files, for an estimate of its tokens."""
     coverage: Coverage = Coverage()
     """Of the attempt's calls to the room tools."""
+    told_until: str = ""
+    """The order of the last message from the step's latest wait that the attempt's request covers."""
+    awaited: Awaited | None = None
+    """The last wait that the attempt has asked for. It begins only if the attempt's outcome says so."""
 
 
 class Tooling(Record, frozen=True):
-    """The state of a step that uses tools in Lambda, and so has a transcript. It outlasts the step's attempts."""
+    """The state of a step that has a transcript of tool calls, or has waited on a host. It outlasts its attempts."""
 
     approval: Approval | None = None
     """The latest approval."""

@@ -13,8 +13,9 @@ from threadcrew.domain.task.task import Attempt, State, Task
 
 def send(task: Task, attempt: Attempt, where: str, now: float) -> Change:
     """Dispatches an attempt to a host or a peer. The task gives up its conversation's turn."""
+    tooling = task.tooling if task.tooling and task.tooling.waits else None
     return change(
-        task.replace(attempt=attempt, attempts=attempt.number, dispatched_at=now, queues=False, tooling=None),
+        task.replace(attempt=attempt, attempts=attempt.number, dispatched_at=now, queues=False, tooling=tooling),
         Audit("dispatched", bot=task.bot, attempt=attempt.number, reason=where),
     )
 

@@ -5,7 +5,7 @@ from typing import Any
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.task import basic_rules
+from threadcrew.domain.task import basic_rules, steering
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.placements import Tooling
 from threadcrew.domain.task.questions import Question, slot
@@ -38,6 +38,16 @@ def with_wait(task: Task, wait: Wait | None) -> Task:
 
 
 # The waits that bots ask for
+
+
+def can_wait(task: Task) -> bool:
+    """A step that may ask may also wait, except in a request through `/mcp`, since a wait would outlast its call."""
+    return steering.can_ask(task) and not task.author.via_agent
+
+
+def waits_of(task: Task) -> tuple[Awaited, ...]:
+    """The waits that the task's current step has asked for."""
+    return task.tooling.waits if task.tooling else ()
 
 
 def may_wait_for(task: Task, trigger: Trigger) -> bool:

@@ -34,6 +34,18 @@ class Ending(Record, frozen=True):
     """The id of the trigger's event."""
 
 
+class WaitRequest(Record, frozen=True):
+    """What a bot asks to wait for, in its own words and not yet checked."""
+
+    until: str = ""
+    say: str = ""
+    reply_from: str = ""
+    trigger: str | None = None
+    filter: str = ""
+    is_repeated: bool = False
+    """Whether the bot has asked for an event before, and so may have been shown what a filter has to fit."""
+
+
 class Awaited(Record, frozen=True, tag="awaited"):
     """What a bot's tool call waits for: its deadline alone, a person's reply, or a trigger's event."""
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from threadcrew.agents.context import links, window
+from threadcrew.agents.context.waits import StepWaits
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.builds import build_rounds
 from threadcrew.domain.builds.contracts import Contract
@@ -15,17 +16,19 @@ from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.schedules.time_zones import local_time
 from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL, Limits
-from threadcrew.domain.task import basic_rules, read_marks, steering, streaming
+from threadcrew.domain.task import basic_rules, read_marks, steering, streaming, waiting
 from threadcrew.domain.task.effects import Change, Summarise, change
 from threadcrew.domain.task.hints import HintState
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.task import Task
 from threadcrew.features.builds import prompts
+from threadcrew.features.hosts import step_waits
 from threadcrew.files import model_inputs, storage
 from threadcrew.files.model_inputs import Reading
 from threadcrew.platforms import platform_at
 from threadcrew.prompts import hand_overs, prompt, steps
 from threadcrew.prompts.attachments import attachments
+from threadcrew.prompts.fences import joined
 from threadcrew.prompts.history import History
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.store import Store
@@ -50,16 +53,18 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
         _have_summarised(transaction, task)
     message, unread = links.with_linked(transaction.deployment, task, message, time.tzinfo)
     task = read_marks.after_reading(task) if links.in_request(task, message) else task
-    noted = task.replace(history_note=task.history_note or earlier.note)
+    waited = step_waits.so_far(transaction.deployment, task, time)
+    noted = task.replace(history_note=task.history_note or earlier.note or waited.meanwhile.shown.note)
     sent = host_steps.send(noted, card, host, installation, now, limits)
     if contract := contract_of(task):
         work = _round(store, task, message, contract, limits, time)
     else:
-        work = _work(transaction, task, card, message, earlier, time)
+        work = _work(transaction, task, card, message, earlier, waited, time)
     sealed = seal(work, host.keys.sealing, task.id, sent.task.attempts)
     transaction.also(lambda batch: batch.put_work(host.name, task.id, sealed))
     notices = [Notice(phrase("room.notes", notes=tuple(unread)), "links")] if unread else []
-    return sent.then(lambda task: change(task.placed(prompt_bytes=_prompt_bytes(work)), *notices))
+    size, told_until = _prompt_bytes(work), waited.meanwhile.order
+    return sent.then(lambda task: change(task.placed(prompt_bytes=size, told_until=told_until), *notices))
 
 
 def room_name(task: Task) -> str:
@@ -67,15 +72,26 @@ def room_name(task: Task) -> str:
     return f"{platform_at(room).title}, {room.room}"
 
 
-def _work(transaction: Transaction, task: Task, card: Card, message: Message, earlier: History, now: datetime) -> Work:
-    store = transaction.store
+def _work(
+    transaction: Transaction,
+    task: Task,
+    card: Card,
+    message: Message,
+    earlier: History,
+    waited: step_waits.Waited,
+    now: datetime,
+) -> Work:
+    store, can_wait = transaction.store, waiting.can_wait(task)
+    in_request = waited.meanwhile.shown.lines
+    earlier = earlier._replace(entries=tuple(each for each in earlier.entries if each not in in_request))
     envelope, bot = store.tasks.envelope(task.id), bot_resolution.bot(store, task, card)
     context, files = host_steps.context_of(task), storage.for_step(store, task)
     # A plain answer that has called for another bot has left its changes in the conversation's worktree.
     began_plain = task.plan is None and task.intent is None and len(envelope.target) == 1
     facts = prompt.facts(bot_resolution.facts(store, task))
     chain = task.stands_alone and steps.in_chain(task, bot_resolution.earlier(store, task))
-    goes_on, event = _how_it_goes_on(task), steps.about_event(task, message)
+    goes_on = joined(waited.endings, waited.meanwhile.text, _how_it_goes_on(task))
+    event = steps.about_event(task, message)
     so_far = task.current.role is Role.ANSWER and hand_overs.so_far(task.features.hand_overs)
     unread = attachments(Reading(unread=task.missing))
     return Work(
@@ -99,6 +115,8 @@ def _work(transaction: Transaction, task: Task, card: Card, message: Message, ea
         can_ask=steering.can_ask(task),
         reads_rooms=task.sees_conversation,
         can_pass=basic_rules.may_pass_on(task, transaction.limits.task_hops),
+        can_wait=can_wait,
+        triggers=StepWaits(transaction.deployment, task, now).trigger_names if can_wait else "",
     )
 
 

@@ -17,6 +17,7 @@ from threadcrew.domain.task.attempt_results import AskPerson, HandOver, Result
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.placements import Activity, Approval, ApprovalState
 from threadcrew.domain.task.task import Task
+from threadcrew.domain.task.waits import Awaited
 from threadcrew.domain.text.protocol import strip_protocol
 from threadcrew.domain.text.reasoning import without_possible_reasoning, without_reasoning_of_each
 from threadcrew.domain.text.redaction import redact, redact_command
@@ -161,10 +162,12 @@ def _result(deployment: Deployment, host: Host, report: StepReport) -> Result | 
     return result.replace(decision=decision)
 
 
-def _decision(task: Task, outcome: Outcome, most_hops: int) -> AskPerson | HandOver | None:
+def _decision(task: Task, outcome: Outcome, most_hops: int) -> AskPerson | Awaited | HandOver | None:
     """Return what the agent wants, if its step may do that. The model function decides who gets a passed request."""
     if outcome.question and steering.can_ask(task):
         return _question(outcome.question)
+    if outcome.waits and task.placement:
+        return task.placement.awaited
     if outcome.passed_to is not None and basic_rules.may_pass_on(task, most_hops):
         return HandOver(outcome.passed_to)
     return None

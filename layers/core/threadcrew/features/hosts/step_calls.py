@@ -1,9 +1,10 @@
-"""What a host asks for on behalf of a step: files, materials, a place for new files, history, rooms and hints."""
+"""What a host asks for on behalf of a step: files, materials, a place for new files, history, rooms, hints, waits."""
 
 from threadcrew.agents.context import window
 from threadcrew.agents.context.files import open_file
 from threadcrew.agents.context.messages import Earlier, HistoryPage
 from threadcrew.agents.context.rooms import Rooms
+from threadcrew.agents.tools.clients.failure import ToolFailure
 from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.bot import Contents
 from threadcrew.domain.builds.project import contract_of
@@ -12,7 +13,7 @@ from threadcrew.domain.hosts.host import Host
 from threadcrew.domain.task import lifecycle
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.task import Task
-from threadcrew.features.hosts import hints
+from threadcrew.features.hosts import hints, step_waits
 from threadcrew.features.hosts.mailbox import for_host
 from threadcrew.features.hosts.reports import holds_attempt
 from threadcrew.files import storage
@@ -59,6 +60,8 @@ def _of_the_conversation(deployment: Deployment, host: Host, task: Task, call: m
     match call if task.sees_conversation else None:
         case messages.TakeHints() as wanted:
             return hints.take(deployment, host, task, wanted)
+        case messages.AskToWait() as wanted:
+            return _wait_checked(deployment, host, task, wanted)
         case messages.ReadRoom() as wanted:
             return History(call.id, fenced("tool_output", _of_a_room(deployment, host, task, wanted)))
         case messages.ReadHistory() as wanted:
@@ -91,12 +94,25 @@ def _of_a_room(deployment: Deployment, host: Host, task: Task, call: messages.Re
     """Have the platform worker read a room, which applies guarantee 5, and note on the task what was not covered."""
     rooms = Rooms(deployment, task, window.DEFAULT_CHARS * 2 // 3)
     text = rooms.read(call.room, call.since, call.until, call.words)
-
-    def note(task: Task, _: Transaction) -> Change:
-        return change(task.placed(coverage=rooms.coverage) if holds_attempt(host, call.attempt, task) else task)
-
-    transition(deployment, task.id, note)
+    _note(deployment, host, call, coverage=rooms.coverage)
     return text
+
+
+def _wait_checked(deployment: Deployment, host: Host, task: Task, call: messages.AskToWait) -> messages.WaitChecked:
+    try:
+        _note(deployment, host, call, awaited=step_waits.checked(deployment, task, call.asked))
+    except ToolFailure as objection:
+        return messages.WaitChecked(call.id, fenced("tool_output", str(objection)))
+    return messages.WaitChecked(call.id)
+
+
+def _note(deployment: Deployment, host: Host, call: messages.StepCall, **changes: object) -> None:
+    """Change the placement of the call's attempt, if the host still holds it."""
+
+    def rule(task: Task, _: Transaction) -> Change:
+        return change(task.placed(**changes) if holds_attempt(host, call.attempt, task) else task)
+
+    transition(deployment, call.task, rule)
 
 
 def _granted(store: Store, task: Task, digest: str) -> Contents | None:

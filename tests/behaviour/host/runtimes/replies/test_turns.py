@@ -1,12 +1,17 @@
-"""Each runtime takes hints in a further turn, goes on after a question, and reads rooms."""
+"""Each runtime takes hints in a further turn, goes on after a question or a wait, and reads rooms."""
 
 import json
+from datetime import UTC, datetime
 
 import pytest
 
 from tests.behaviour.host.runtimes.replies.scripted import stream
+from tests.triggers import fire, section
+from tests.waits import DAY, skip
+from threadcrew.domain.task.waits import WaitRequest
 from threadcrew_host.control import Asked
 from threadcrew_host.runtimes.acp import Acp
+from threadcrew_host.runtimes.acp_agent import Agent
 from threadcrew_host.steps.step import Step
 
 CITY = "Which city do you mean?"
@@ -94,18 +99,22 @@ def test_an_endpoint_reads_and_searches_the_room(crew, slack, server, answer, re
     assert ["leaves at noon" in text for text in outputs] == [True, True, False]
 
 
-def test_an_acp_agent_that_cannot_load_its_session_is_ended_when_it_has_asked(crew, slack, program, monkeypatch):
-    note, kept, close = Step.note, [], Acp.close
+@pytest.mark.parametrize("waits", [False, True])
+def test_an_acp_agent_that_cannot_load_its_session_is_ended_when_it_asks_or_waits(
+    crew, slack, program, monkeypatch, waits
+):
+    take, kept, close = Agent.take, [], Acp.close
 
-    def asking(step, **progress):
-        note(step, **progress)
-        step.steering.ask(Asked(CITY))
+    async def asking(agent, turn):
+        steering = turn.step.steering
+        await steering.wait(WaitRequest(tomorrow(crew), CITY)) if waits else steering.ask(Asked(CITY))
+        return await take(agent, turn)
 
     async def closing(runtime):
         kept.extend(runtime._kept)
         await close(runtime)
 
-    monkeypatch.setattr(Step, "note", asking)
+    monkeypatch.setattr(Agent, "take", asking)
     monkeypatch.setattr(Acp, "close", closing)
     program.bot["command"] = [*program.bot["command"], "--forgetful"]
     said = crew.tell(slack, "@coder when?")
@@ -136,3 +145,47 @@ def test_an_agent_that_may_not_pass_the_request_on_is_told_so(crew, slack, progr
     assert program.run().text == "At noon."
     assert "pass_request" not in str(server.requests[0]["tools"])
     assert "cannot be passed on" in server.requests[-1]["messages"][-1]["content"]
+
+
+def tomorrow(crew):
+    return datetime.fromtimestamp(crew.clock.now + DAY, UTC).isoformat()
+
+
+@pytest.mark.parametrize("runtime", ["server", "openclaw"])
+def test_an_endpoint_mends_its_wait_and_goes_on_after_a_restart(crew, slack, program, server, request, runtime):
+    request.getfixturevalue(runtime)
+    server.replies = calling("wait", until="soon"), calling("wait", until=tomorrow(crew), say="Later."), stream("")
+    said = crew.tell(slack, "@coder when?")
+    program.run()
+    assert ("Later." in slack.texts(said)[0], "Give until as" in str(server.requests[1])) == (True, True)
+    assert "wait_for_event" not in str(server.requests[0]["tools"])
+    skip(crew, DAY)
+    server.replies, server.requests = [stream("At noon.")], []
+    program.run()
+    ((*earlier, last),) = (each["messages"] for each in server.requests)
+    assert ("The time has come" in last["content"], "I am waiting" in str(earlier)) == (True, runtime == "server")
+    assert (slack.texts(said)[1:], crew.unfinished()) == (["@U0ALICE\nAt noon."], [])
+
+
+def test_an_endpoint_is_shown_a_sample_once_and_then_waits_for_its_event(crew, slack, program, server):
+    crew.configure(triggers={"ci": section(request="", when="run")})
+    fire(crew, {"run": "THE-SAMPLE"})
+    crew.clock.now += 1
+    server.replies = [calling("wait_for_event", until=tomorrow(crew), trigger="ci", filter="has_ended")]
+    crew.tell(slack, "@coder when?")
+    program.run()
+    assert ["THE-SAMPLE" in str(each) for each in server.requests] == [False, True]
+    fire(crew, {"run": "THE-RUN", "has_ended": True})
+    assert "THE-RUN" in program.host.held[0].work.request
+
+
+def test_no_wait_begins_if_the_author_has_written_meanwhile(crew, slack, server, steer):
+    server.replies = calling("wait", until=tomorrow(crew)), stream("At noon.")
+    said, _ = steer("when?", "tell me now")
+    assert (slack.texts(said), "No wait was begun" in str(server.requests[-1])) == (["At noon."], True)
+
+
+def test_an_agent_cannot_wait_at_a_deployment_that_does_not_offer_it(crew, slack, server, answer, monkeypatch):
+    monkeypatch.setattr("threadcrew.domain.task.waiting.can_wait", lambda _: False)
+    assert answer(calling("wait", until=tomorrow(crew)), stream("At noon.")) == "At noon."
+    assert "wait" not in [tool["function"]["name"] for tool in server.requests[0]["tools"]]
