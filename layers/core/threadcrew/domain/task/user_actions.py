@@ -19,6 +19,7 @@ from threadcrew.domain.task.intents import new_bot_of
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.task.questions import Question
 from threadcrew.domain.task.task import State, Task
+from threadcrew.domain.task.waits import Awaited
 
 
 def with_current_roles(task: Task, by: Author) -> Task:
@@ -43,8 +44,8 @@ def stop(task: Task, by: Author, now: float, limits: Limits) -> Change:
 
 
 def _is_for_people(result: Result) -> bool:
-    """Whether a result has something to post. A host's agent may write and make files before it asks or passes on."""
-    if isinstance(result.decision, AskPerson | HandOver):
+    """Whether a result has something to post. A host's agent may write before it asks, waits or passes on."""
+    if isinstance(result.decision, AskPerson | Awaited | HandOver):
         return bool(result.text or result.files)
     return isinstance(result.decision, PassOn | None)
 
