@@ -19,6 +19,7 @@ from tests.fakes.web import TOKEN
 from tests.network import Network
 from tests.simulation import BOTS
 from threadcrew.domain.federation.peer_messages import PeerMessage
+from threadcrew.domain.task.waits import WaitRequest
 from threadcrew.features.federation import signatures
 from threadcrew.wire import messages, proofs
 from threadcrew_infra.platforms import applied_setups
@@ -151,6 +152,7 @@ class Scene(ExitStack):
             messages.Upload(1, host.name, 5),
             messages.Fetch(*step, "a" * 32),
             messages.ReadMaterial(*step, "a" * 32),
+            messages.AskToWait(*step, WaitRequest("2027-01-31T09:00", "Later.", trigger="ci", filter="run.id")),
         ]
         return [json.loads(msgspec.json.encode(call)) for call in calls]
 

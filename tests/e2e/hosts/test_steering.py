@@ -19,10 +19,14 @@ def test_an_agent_asks_and_gets_the_reply_and_a_changed_approval_in_its_session(
     until(lambda: stack.slack.showing("coder has passed this request on to writer."))
 
 
-def test_an_agent_waits_for_a_reply_and_goes_on_in_its_session(stack, machine):
+def test_an_agent_waits_for_a_reply_and_goes_on_after_its_host_was_killed(stack, machine):
     machine.start()
     deadline = (datetime.now(UTC) + timedelta(days=1)).isoformat()
-    said = stack.tell(stack.slack, f"@coder do threadcrew-wait {deadline} --reply-from Bob --say THE-WORDS # <@U0BOB>")
-    until(lambda: any("THE-WORDS" in text and "waits" in text for text in stack.slack.texts(said)))
-    stack.slack.say("Fine", "bob", said, mention=False)
-    until(lambda: stack.slack.showing("has replied"))
+    once = f"rmdir waited || (mkdir waited; threadcrew-wait {deadline} --reply-from Bob)"
+    said = stack.tell(stack.slack, f"@coder do {once} # <@U0BOB>")
+    until(lambda: stack.slack.showing("waiting for a reply from Bob") and not machine.journal)
+    machine.stop(kill=True)
+    stack.tell(stack.slack, "Fine", "bob", after=said, mention=False)
+    until(lambda: stack.slack.showing("Bob has replied"))
+    machine.start()
+    until(lambda: stack.slack.statuses(said)[-1:] == ["done"])

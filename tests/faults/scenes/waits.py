@@ -1,4 +1,4 @@
-"""The scene in which bots wait, in the model function and on a host: for a time, for Bob's reply, and for a trigger's events.
+"""The scene in which bots wait, also on a host: for a time, for Bob's reply, and for a trigger's events.
 
 Events and replies come before the wait, during it, at its deadline and after it, and are delivered again. Each must end
 at most one wait of a task, none that was stored in time may be missed, and no wait may end before its time.

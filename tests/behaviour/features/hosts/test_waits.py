@@ -127,7 +127,7 @@ def test_a_hint_that_the_attempt_has_missed_comes_before_the_wait(crew, slack, h
 
 
 @pytest.mark.parametrize(
-    ("word", "state"), [("stop", "stopped"), ("continue", "unconfirmed"), ("continue, but now", "running")]
+    ("word", "state"), [("stop", "done"), ("continue", "unconfirmed"), ("continue, but now", "running")]
 )
 def test_a_wait_that_is_handed_in_during_a_pause_begins_only_at_a_plain_continue(crew, slack, host, word, state):
     said = crew.tell(slack, "@coder wait")

@@ -18,8 +18,8 @@ from threadcrew.domain.task.waiting import may_wait_for, waits_of
 from threadcrew.domain.task.waits import Awaited, WaitRequest
 from threadcrew.domain.text.protocol import strip_protocol
 from threadcrew.domain.triggers.event import TURNED_AWAY, Event
-from threadcrew.domain.triggers.trigger import Trigger
 from threadcrew.domain.triggers.excerpts import excerpt
+from threadcrew.domain.triggers.trigger import Trigger
 from threadcrew.prompts.fences import joined, quoted_name
 from threadcrew.prompts.history import History
 from threadcrew.prompts.texts import TEXTS

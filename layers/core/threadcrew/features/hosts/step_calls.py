@@ -1,5 +1,7 @@
 """What a host asks for on behalf of a step: files, materials, a place for new files, history, rooms, hints, waits."""
 
+from typing import Any
+
 from threadcrew.agents.context import window
 from threadcrew.agents.context.files import open_file
 from threadcrew.agents.context.messages import Earlier, HistoryPage
@@ -106,7 +108,7 @@ def _wait_checked(deployment: Deployment, host: Host, task: Task, call: messages
     return messages.WaitChecked(call.id)
 
 
-def _note(deployment: Deployment, host: Host, call: messages.StepCall, **changes: object) -> None:
+def _note(deployment: Deployment, host: Host, call: messages.StepCall, **changes: Any) -> None:
     """Change the placement of the call's attempt, if the host still holds it."""
 
     def rule(task: Task, _: Transaction) -> Change:
