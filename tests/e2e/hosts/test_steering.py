@@ -21,7 +21,7 @@ def test_an_agent_asks_and_gets_the_reply_and_a_changed_approval_in_its_session(
 
 def test_an_agent_waits_for_a_reply_and_goes_on_after_its_host_was_killed(stack, machine):
     machine.start()
-    deadline = (datetime.now(UTC) + timedelta(days=1)).isoformat()
+    deadline = (datetime.now(UTC) + timedelta(days=2)).date()
     once = f"rmdir waited || (mkdir waited; threadcrew-wait {deadline} --reply-from Bob)"
     said = stack.tell(stack.slack, f"@coder do {once} # <@U0BOB>")
     until(lambda: stack.slack.showing("waiting for a reply from Bob") and not machine.journal)

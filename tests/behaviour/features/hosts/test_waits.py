@@ -27,7 +27,7 @@ def told(host):
 
 
 def test_a_wait_holds_nothing_and_its_step_goes_on_after_the_host_has_restarted(crew, chat, host):
-    said = crew.tell(chat, "@coder look again in three weeks")
+    said = crew.tell(chat, "@coder watch the shop")
     wait(host, "So far, so good.", seconds=20 * DAY, say="Back later.")
     assert (chat.texts(said)[0], "Back later." in chat.texts(said)[1]) == ("So far, so good.", True)
     task = crew.task(said)
@@ -44,7 +44,7 @@ def test_a_wait_holds_nothing_and_its_step_goes_on_after_the_host_has_restarted(
 
 
 def test_the_bot_takes_other_requests_during_a_wait_which_stop_ends(crew, slack, host):
-    said = crew.tell(slack, "@coder look again tomorrow")
+    said = crew.tell(slack, "@coder watch the shop")
     wait(host)
     other = crew.tell(slack, "@coder tidy up")
     host.finish("Tidied.")

@@ -47,8 +47,7 @@ def so_far(deployment: Deployment, task: Task, now: datetime) -> Waited:
         return Waited()
     rules = StepWaits(deployment, task, now)
     *earlier, last = (joined(_asked(each, now), rules.outcome(each)) for each in waits)
-    limit = _CHARS_OF_AN_EARLIER_WAIT
-    shortened = (each if len(each) <= limit else ends(each, limit) for each in earlier)
+    shortened = (ends(each, _CHARS_OF_AN_EARLIER_WAIT) for each in earlier)
     endings = joined(_WORDS["has_waited"], *(fenced("tool_output", each) for each in (*shortened, last)))
     return Waited(endings, rules.meanwhile(waits[-1:], window.DEFAULT_CHARS // 2))
 
