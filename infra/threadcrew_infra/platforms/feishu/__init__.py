@@ -1,0 +1,1 @@
+"""Feishu's section of the configuration, and its set-up."""

@@ -1,0 +1,17 @@
+"""Feishu and Lark, as a custom app: through encrypted events and the Open API."""
+
+from threadcrew.platforms.contract import Platform
+
+MANIFEST = Platform(
+    "Feishu",
+    webhooks=("/feishu/events",),
+    replies_in="application/json",
+    person_ids="ou_[0-9a-z]{1,64}",
+    typed_person_ids="ou_[0-9a-z]{1,64}",
+    example_person_id="ou_7d8a6e6df7621556ce0d21922b676706",
+    example_room_id="oc_5ad11d72b830411d72b836c20f1e0a9b",
+    direct_chat_prefix="@",
+    threads_are_replies=True,
+    largest_upload=30 * 1000**2,
+    stream_every_s=2,
+)
