@@ -335,6 +335,9 @@ Resources:
         Telegram:
           Type: HttpApi
           Properties: {ApiId: !Ref HttpApi, Method: POST, Path: /telegram/webhook}
+        Feishu:
+          Type: HttpApi
+          Properties: {ApiId: !Ref HttpApi, Method: POST, Path: /feishu/events}
         Discord:
           Type: HttpApi
           Properties: {ApiId: !Ref HttpApi, Method: POST, Path: /discord/interactions}

@@ -9,7 +9,7 @@ doubt.
 
 import json
 import ssl
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
@@ -86,12 +86,17 @@ def is_at(url: str, api_url: str, *domains: str) -> bool:
     return is_own or (parts.scheme, parts.netloc) == urlsplit(api_url)[:2]
 
 
-def download(url: str, headers: Mapping[str, str]) -> urllib3.BaseHTTPResponse:
+def download(
+    url: str, headers: Mapping[str, str], check: Callable[[Response], object] | None = None
+) -> urllib3.BaseHTTPResponse:
+    """Begin a download. `check` gets a response with a 4xx status, and may raise a more exact error."""
     timeout = urllib3.Timeout(connect=USUAL_S, read=30)
     response = _open("GET", url, headers=headers, timeout=timeout, retries=_REDIRECTS)
     if response.status == 200:
         return response
-    response.close()
+    with response:
+        if check and 400 <= response.status < 500:
+            check(Response(response.status, response.headers, response.read(CHUNK_BYTES)))
     if response.status == 429:
         raise RateLimited(float(response.headers.get("retry-after", 1)))
     raise (Unavailable if response.status >= 500 else Refused)(f"status {response.status}")

@@ -2,6 +2,7 @@
 
 export const EXTERNAL = {
   slack: { title: "Slack", person: /[UW](?=.*\d|.{8})[A-Z\d]{2,30}/, room: /[CDG](?=.*\d|.{8})[A-Z\d]{2,30}/ },
+  feishu: { title: "Feishu", person: /ou_[\da-z]{1,64}/, room: /oc_[\da-z]{1,64}/ },
   telegram: { title: "Telegram", person: /(?:chat-)?[1-9]\d{0,19}/, room: /-?[1-9]\d{0,19}/ },
   discord: { title: "Discord", person: /[1-9]\d{0,19}/, room: /[1-9]\d{0,19}/ },
 };
