@@ -146,6 +146,7 @@ UNRELEASED_KEYS = [
     keys.deferred,
     keys.last_fact,
     keys.listener,
+    keys.note,
     keys.mcp_connection,
     keys.pending_connection,
     keys.INDEXING,

@@ -191,6 +191,10 @@ def listener(app: str) -> Key:
     return Key(f"LISTENER#{app}", "STATE")
 
 
+def note(installation_key: str, name: str) -> Key:
+    return Key(f"NOTE#{installation_key}:{name}", "NOTE")
+
+
 def fact(installation_key: str, number: int | None = None) -> Key:
     return Key(INSTALLATION + installation_key, "FACT#" if number is None else f"FACT#{number:02d}")
 
