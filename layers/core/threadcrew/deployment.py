@@ -15,6 +15,7 @@ from threadcrew.log import log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import Lookups
 from threadcrew.platforms.events import Moved
+from threadcrew.platforms.notes import Notes
 from threadcrew.ports import Blobs, Converter, Signals
 from threadcrew.secret_store import SecretStore
 from threadcrew.store import Store
@@ -127,7 +128,11 @@ class Deployment:
         app = self.app(installation.app)
         assert app, "an installation belongs to an app"
         credentials = self.credentials(installation.app, installation)
-        return platforms.lookups(installation.platform, app, credentials, Moved.of(installation))
+        notes = self.notes(installation.platform) if PLATFORMS[installation.platform].keeps_notes else None
+        return platforms.lookups(installation.platform, app, credentials, Moved.of(installation), notes)
+
+    def notes(self, platform: str) -> Notes:
+        return Notes(self.store, platform, self.clock)
 
     def send(self, signals: Iterable[Signal]) -> None:
         """Sends signals and logs failures. Guarantee 4: the records are committed, so the sweeper will retry."""

@@ -16,7 +16,7 @@ from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.task.effects import Check
 from threadcrew.log import log, log_audit
 from threadcrew.platforms.chat_moves import ChatMoved
-from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Unauthorized, Upload
+from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Sent, Unauthorized, Upload
 from threadcrew.platforms.events import Moved
 from threadcrew.store import Batch, retrying
 from threadcrew.tasks import chat_moves
@@ -46,7 +46,7 @@ class Destination:
         known = linked or deployment.store.installations.get(address.installation_key)
         credentials = deployment.credentials(address.app, known or Installation(address.platform, address.installation))
         self.installation = linked
-        if app is None or not (credentials.token or self.platform.own_app):
+        if app is None or not (credentials.can_post or self.platform.own_app):
             raise NoCredentials
         home = Home(deployment.store, deployment.send, deployment.clock, deployment.sleep)
         self.outbound = platforms.outbound(address.platform, app, credentials, home, Moved.of(known))
@@ -67,6 +67,7 @@ class DeliveryAttempt:
         self._now = deployment.clock
         self._seconds_left = seconds_left
         self._batch: Batch | None = None
+        self._orders: dict[str, str] = {}
         if post.echoed and post.request_id:
             echo = self.slot(ECHO_SLOT)
             self.post = post.replace(request_id=echo.message_id if echo else "")
@@ -126,9 +127,23 @@ class DeliveryAttempt:
 
     def send(self, part: Part | Upload) -> str:
         """Send the post's next part, and return its message id."""
-        if isinstance(part, Upload):
-            return self.call(lambda: self.outbound.upload(self.post, part), lambda: self.outbound.find(self.post, part))
-        return self.call(lambda: self.outbound.send(self.post, part), lambda: self.outbound.find(self.post, part))
+        outbound = self.outbound
+
+        def act() -> str | Sent:
+            return outbound.upload(self.post, part) if isinstance(part, Upload) else outbound.send(self.post, part)
+
+        return self.id_of(self.call(act, lambda: outbound.find(self.post, part)))
+
+    def id_of(self, sent: str | Sent) -> str:
+        """Return a message's id, and remember any order that came with it."""
+        if isinstance(sent, str):
+            return sent
+        self._orders[sent.id] = sent.order
+        return sent.id
+
+    def slot_at(self, message_id: str) -> Slot:
+        """Return a slot for a message that this attempt has posted or taken over."""
+        return Slot(message_id, self._orders.get(message_id) or self.outbound.order(message_id))
 
     def postpone(self, error: Exception, *, in_doubt: bool = False) -> None:
         if isinstance(error, ChatMoved):

@@ -1,7 +1,7 @@
 """Posts the answers to a trigger's events with the same key under the first such answer."""
 
 from threadcrew.delivery.attempt import DeliveryAttempt
-from threadcrew.domain.messages.posts import HEAD_SLOT, Slot
+from threadcrew.domain.messages.posts import HEAD_SLOT
 from threadcrew.domain.triggers.event import Firing
 
 
@@ -14,7 +14,7 @@ def awaited_by(attempt: DeliveryAttempt) -> str | None:
 def head(attempt: DeliveryAttempt, message_id: str) -> None:
     """Records the message under which the thread will hang, unless the task has answered before."""
     if attempt.slot(HEAD_SLOT) is None:
-        attempt.batch.put_slot(attempt.post.task, HEAD_SLOT, Slot(message_id, attempt.outbound.order(message_id)))
+        attempt.batch.put_slot(attempt.post.task, HEAD_SLOT, attempt.slot_at(message_id))
 
 
 def reply_to_head(attempt: DeliveryAttempt) -> None:

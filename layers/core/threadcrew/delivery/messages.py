@@ -54,7 +54,7 @@ def answer(attempt: DeliveryAttempt, content: Answer) -> None:
 
 
 def notice(attempt: DeliveryAttempt, content: Notice, *, superseded: bool) -> None:
-    post, outbound, known = attempt.post, attempt.outbound, attempt.slot(content.slot)
+    post, known = attempt.post, attempt.slot(content.slot)
     if (known and superseded) or (content.only_edits and not known):
         return attempt.finish()
     try:
@@ -70,7 +70,7 @@ def notice(attempt: DeliveryAttempt, content: Notice, *, superseded: bool) -> No
         attempt.give_up(refusal, *([Notice(_undeliverable(attempt, refusal))] if content.digest else []))
     if content.slot and message_id:
         last = len(parts) - 1 if content.digest else None
-        attempt.batch.put_slot(post.task, content.slot, Slot(message_id, outbound.order(message_id), part=last))
+        attempt.batch.put_slot(post.task, content.slot, attempt.slot_at(message_id).replace(part=last))
     return attempt.finish(Audit("delivered", reason="notice"))
 
 
@@ -80,13 +80,14 @@ def echo(attempt: DeliveryAttempt, content: Echo) -> None:
     try:
         part = attempt.filter.notice(Notice(content.phrase))[0]
         if press:
-            message_id = attempt.call(lambda: attempt.outbound.echo(attempt.post, content.replace(press=press), part))
+            sent = attempt.call(lambda: attempt.outbound.echo(attempt.post, content.replace(press=press), part))
+            message_id = attempt.id_of(sent)
         else:
             message_id = attempt.send(part)
     except Refused as refusal:
         attempt.give_up(refusal)
     attempt.batch.put_posted(post.address, message_id, Posted(post.task))
-    attempt.batch.put_slot(post.task, ECHO_SLOT, Slot(message_id, attempt.outbound.order(message_id)))
+    attempt.batch.put_slot(post.task, ECHO_SLOT, attempt.slot_at(message_id))
     attempt.finish()
 
 
@@ -98,22 +99,28 @@ def _share_file(attempt: DeliveryAttempt, file: File) -> str:
         raise Refused("file_expired")
     if attempt.destination.platform.shows_kept_files:
         return attempt.send(Part("", file=file.replace(name=attempt.filter.clean(file.name))))
-    if 0 < file.size <= attempt.destination.platform.largest_upload and attempt.post.tries < _MOST_UPLOADS:
+    name, value, outbound = attempt.filter.clean(file.name), f"{DOWNLOAD}:{file.id}", attempt.outbound
+    upload = Upload(name, file.media_type, file.size, BytesIO(), value)
+    fits = 0 < file.size <= attempt.destination.platform.largest_upload
+    if (
+        fits
+        and outbound.can_upload(attempt.post.address, file.media_type, file.size)
+        and attempt.post.tries < _MOST_UPLOADS
+    ):
         try:
             with storage.checked_copy(attempt.deployment.blobs, file) as content:
-                return attempt.send(Upload(attempt.filter.clean(file.name), file.media_type, file.size, content))
+                return attempt.send(upload._replace(content=content))
         except storage.Damaged:
             raise Refused("file_damaged") from None
         except Refused as refusal:
             log.warning("upload refused", task=attempt.post.task, reason=str(refusal))
     words = phrase("download.offer", name=file.name, size=ceil(file.size / MB))
-    button = Button(phrase("download.button"), f"{DOWNLOAD}:{file.id}")
-    offer, outbound = attempt.filter.notice(Notice(words, buttons=(button,)))[0], attempt.outbound
-    upload = Upload(attempt.filter.clean(file.name), file.media_type, file.size, BytesIO())  # it may have got through
-    return attempt.call(
+    offer = attempt.filter.notice(Notice(words, buttons=(Button(phrase("download.button"), value),)))[0]
+    sent = attempt.call(
         lambda: outbound.send(attempt.post, offer),
-        lambda: outbound.find(attempt.post, upload) or outbound.find(attempt.post, offer),
+        lambda: outbound.find(attempt.post, upload) or outbound.find(attempt.post, offer),  # it may have got through
     )
+    return attempt.id_of(sent)
 
 
 def _messages_sent(attempt: DeliveryAttempt) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from threadcrew.delivery.attempt import DeliveryAttempt
 from threadcrew.domain.messages.posts import PartialAnswer, Posted, Retraction, Slot
 from threadcrew.log import log
-from threadcrew.platforms.contract import Part, RateLimited, Refused, Unauthorized
+from threadcrew.platforms.contract import Part, RateLimited, Refused, Sent, Unauthorized
 
 _NO_MESSAGE = Slot("", "")
 _IN_DOUBT = "\0"
@@ -58,7 +58,7 @@ def replace(attempt: DeliveryAttempt, name: str, part: object) -> str | None:
 
     with suppress(Refused):
         if attempt.call(act):
-            return slot.message_id
+            return attempt.id_of(Sent(slot.message_id, slot.order))
     attempt.post = attempt.post.replace(parts_sent=0)
     attempt.batch.put_slot(post.task, name, _NO_MESSAGE)
     return None
@@ -74,8 +74,8 @@ def _begin(attempt: DeliveryAttempt, content: PartialAnswer, part: Part) -> Slot
         found = outbound.find(attempt.post, part)
         return at(found).replace(streamed=content.text) if found else None
 
-    def at(message_id: str) -> Slot:
-        return Slot(message_id, outbound.order(message_id))
+    def at(sent: str | Sent) -> Slot:
+        return attempt.slot_at(attempt.id_of(sent))
 
     return attempt.call(show, look)
 

@@ -331,10 +331,22 @@ class Credentials(Record, frozen=True):
     app_token: str = ""
     client_secret: str = ""
     refresh_token: str = ""
+    encryption_key: str = ""
+    """A second secret of the webhook, with which the platform encrypts or signs its events."""
+    client_id: str = ""
+    token_url: str = ""
+    """Where `client_id` and `client_secret` are exchanged for a short-lived token, on a platform without `token`."""
+    keys_url: str = ""
+    """Where the platform publishes the keys that sign its events."""
+
+    @property
+    def can_post(self) -> bool:
+        return bool(self.token or (self.token_url and self.client_secret))
 
     @property
     def secrets(self) -> list[str]:
-        return [self.token, self.webhook_secret, self.app_token, self.client_secret, self.refresh_token]
+        tokens = self.token, self.app_token, self.refresh_token
+        return [*tokens, self.webhook_secret, self.client_secret, self.encryption_key]
 
 
 class Settings(Record, frozen=True):

@@ -1,14 +1,15 @@
 """Guarantee 1: a webhook gets 2xx only once what it carried is stored."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 from threadcrew import platforms
 from threadcrew.deployment import Deployment
 from threadcrew.domain.messages.inbound import InboundMessage, Overheard
-from threadcrew.domain.messages.message import platform_of
+from threadcrew.domain.messages.message import Address, platform_of
+from threadcrew.domain.messages.notes import Note
 from threadcrew.domain.task.effects import Signal
 from threadcrew.http_events import raw_body
 from threadcrew.intake import installations
@@ -16,7 +17,7 @@ from threadcrew.intake.reception import receive
 from threadcrew.log import log
 from threadcrew.platforms.chat_moves import ChatMoves
 from threadcrew.platforms.contract import Inbound
-from threadcrew.platforms.events import Amended, Handshake, WatchQuery
+from threadcrew.platforms.events import Amended, Event, Handshake, WatchQuery
 from threadcrew.store import DuplicateWrite
 from threadcrew.tasks import chat_moves
 from threadcrew.tasks.commits import commit
@@ -68,12 +69,20 @@ def _store(
     if not apps:
         return Reply(404, "This platform is not configured."), []
     # An event is from the app whose secret it bears, so none can reach another app's installations.
+    failure = None
     for key, app in apps.items():
         credentials = deployment.credentials(key)
         inbound = platforms.inbound(platform, app, credentials)
-        if inbound.is_authentic(headers, body, deployment.clock()):
-            text, signals = _take(deployment, key, inbound, platforms.chat_moves(platform, app, credentials), body)
-            return Reply(200, text, platforms.PLATFORMS[platform].replies_in), signals
+        try:
+            if not inbound.is_authentic(headers, body, deployment.clock()):
+                continue
+        except Exception as error:  # another app may still know the request
+            failure = error
+            continue
+        text, signals = _take(deployment, key, inbound, platforms.chat_moves(platform, app, credentials), body)
+        return Reply(200, text or inbound.acknowledge_other(body), platforms.PLATFORMS[platform].replies_in), signals
+    if failure:
+        raise failure
     log.warning("not authentic", platform=platform)
     return Reply(401, "The signature or secret is wrong, or too old."), []
 
@@ -82,16 +91,14 @@ def _take(
     deployment: Deployment, app: str, inbound: Inbound, moves: ChatMoves | None, body: bytes
 ) -> tuple[str, list[Signal]]:
     try:
-        event = inbound.read(body)
+        event, notes = inbound.read(body), inbound.notes(body)
     except (ValueError, RecursionError) as error:
         # A retry would fail alike, and on Telegram it would hold up the whole chat.
         log.warning("unusable body", app=app, error=type(error).__name__)
         return "", []
-    if isinstance(event, Overheard) and not _watched_rooms(deployment, app):
-        return "", []
-    if moves and isinstance(event, InboundMessage | Overheard | Amended):
-        event = chat_moves.readdressed(deployment, moves, event)
-    match event:
+    if notes:
+        _keep(deployment, app, notes)
+    match event := _placed(deployment, app, moves, event):
         case None:
             return "", []
         case Handshake(reply):
@@ -109,6 +116,27 @@ def _take(
             return "", commit(deployment, lambda transaction: amend(transaction, event, deployment))[1]
         case _:
             return commit(deployment, lambda transaction: installations.take(transaction, app, event))
+
+
+def _placed(deployment: Deployment, app: str, moves: ChatMoves | None, event: Event | None) -> Event | None:
+    """Returns the event with the address that our records use, or None if it cannot concern us."""
+    if isinstance(event, Overheard) and not _watched_rooms(deployment, app):
+        return None
+    if isinstance(event, Overheard | Amended) and event.is_partial:
+        from threadcrew.intake import completion  # a request's cold start does without it
+
+        event = completion.of_event(deployment, event)
+    if moves and isinstance(event, InboundMessage | Overheard | Amended):
+        return chat_moves.readdressed(deployment, moves, event)
+    return event
+
+
+def _keep(deployment: Deployment, app: str, notes: Sequence[Note]) -> None:
+    """Strangers cannot fill the table: only the notes of this app's linked installations are stored."""
+    platform = platform_of(app)
+    places = {Address(platform, note.installation, "") for note in notes}
+    linked = {place.installation for place in places if place.app == app and deployment.installation(place)}
+    deployment.notes(platform).keep(note for note in notes if note.installation in linked)
 
 
 def _watched_rooms(deployment: Deployment, app: str) -> list[str]:

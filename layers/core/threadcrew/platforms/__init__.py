@@ -49,6 +49,7 @@ from threadcrew.platforms.events import Moved
 
 if TYPE_CHECKING:
     from threadcrew.platforms.archive import Access, Archive
+    from threadcrew.platforms.notes import Notes
 
 PLATFORMS = {
     "slack": slack.MANIFEST,
@@ -95,11 +96,15 @@ def inbound(platform: str, app: App, credentials: Credentials) -> Inbound:
 
 
 @lru_cache(maxsize=64)
-def lookups(platform: str, app: App, credentials: Credentials, move: Moved | None = None) -> Lookups:
+def lookups(
+    platform: str, app: App, credentials: Credentials, move: Moved | None = None, notes: "Notes | None" = None
+) -> Lookups:
     if move and (moves := chat_moves(platform, app, credentials)):
         return moves.lookups(move)
-    has_own = find_spec(f"{__name__}.{platform}.lookups")
-    return cast(Lookups, _connect(platform, "lookups", app, credentials)) if has_own else Lookups()
+    if not find_spec(f"{__name__}.{platform}.lookups"):
+        return Lookups()
+    shared = [notes] if PLATFORMS[platform].keeps_notes else []
+    return cast(Lookups, _connect(platform, "lookups", app, credentials, *shared))
 
 
 @lru_cache(maxsize=64)

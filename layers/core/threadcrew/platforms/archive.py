@@ -10,6 +10,7 @@ from threadcrew.domain.messages.readings import LONGEST_WAIT_S, Span
 from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.contract import RateLimited
+from threadcrew.platforms.notes import Notes
 from threadcrew.store import Store
 
 T = TypeVar("T")
@@ -25,19 +26,19 @@ class CallBudget:
     """Bounds the calls of one reading. It waits out a short rate limit, and makes no call after a long one."""
 
     def __init__(self, calls: int, within_s: float, clock: Callable[[], float], sleep: Callable[[float], None]) -> None:
-        self._calls, self._deadline, self._clock, self._sleep = calls, clock() + within_s, clock, sleep
+        self._calls, self._deadline, self.clock, self._sleep = calls, clock() + within_s, clock, sleep
         self.retry_at = 0.0
 
     def pause(self, seconds: float) -> None:
-        self.retry_at = max(self.retry_at, self._clock() + seconds) if seconds else self.retry_at
+        self.retry_at = max(self.retry_at, self.clock() + seconds) if seconds else self.retry_at
 
     def spend(self, call: Callable[[], T]) -> T:
         while True:
-            if (wait_s := self.retry_at - self._clock()) > 0:
+            if (wait_s := self.retry_at - self.clock()) > 0:
                 if wait_s > LONGEST_WAIT_S or self.retry_at > self._deadline:
                     raise RateLimited(wait_s)
                 self._sleep(wait_s)
-            if self._calls <= 0 or self._clock() > self._deadline:
+            if self._calls <= 0 or self.clock() > self._deadline:
                 raise OutOfCalls
             self._calls -= 1
             try:
@@ -56,6 +57,10 @@ class Access(NamedTuple):
     budget: CallBudget
     url: str
     """The deployment's own address."""
+
+    @property
+    def notes(self) -> Notes:
+        return Notes(self.store, self.installation.platform, self.budget.clock)
 
 
 class Thread(NamedTuple):

@@ -1,6 +1,9 @@
 """What a platform provides: a manifest and three adapters. `tests/contract/` checks every platform against it.
 
 An adapter must implement the abstract methods. Every other method is optional, and its default is the fallback.
+
+Keys and routes are made of ids. So no id of an installation, room, thread or person has `:`, `#` or `/`, and an
+installation's has no `@`. An adapter percent-encodes the ids of a platform that uses these.
 """
 
 import re
@@ -10,8 +13,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from threadcrew.domain.files.file import MAX_FILE_BYTES, File
-from threadcrew.domain.messages.inbound import InboundMessage
+from threadcrew.domain.messages.inbound import InboundMessage, Overheard
 from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message
+from threadcrew.domain.messages.notes import Note
 from threadcrew.domain.messages.posts import Echo, EphemeralMessage, PartialAnswer, PlainChecklist, Post, Slot, Status
 from threadcrew.domain.people.audience import Audience
 from threadcrew.domain.people.installations import Ending
@@ -19,9 +23,10 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App
 from threadcrew.domain.task.attempt_results import Privacy
 from threadcrew.domain.task.effects import Signal
-from threadcrew.platforms.events import Event
+from threadcrew.platforms.events import Amended, Event
 
 if TYPE_CHECKING:
+    from threadcrew.platforms.notes import Notes
     from threadcrew.store import Store  # the command line reads the manifests at every start
 
 _UNSUPPORTED = "not_supported"
@@ -61,8 +66,12 @@ class Platform(Record, frozen=True):
     """A chat can get a new id. Such a platform has a `chat_moves` module."""
     reaches_strangers: bool = False
     """We can post in a chat that is not linked, to say that it is not."""
+    keeps_notes: bool = False
+    """Its adapters share notes. `Inbound.notes` is asked, and the `connect` of `lookups` also gets a `Notes`."""
     largest_download: int = MAX_FILE_BYTES
     largest_upload: int = 0
+    uploads_on_consent: bool = False
+    """A person can accept a file that `Outbound.upload` has only offered. `Outbound.hand_over` then sends it."""
     shows_kept_files: bool = False
     """A post can refer to a file in our bucket, whatever its size."""
     has_history: bool = False
@@ -110,6 +119,11 @@ class Home(NamedTuple):
     clock: Callable[[], float]
     sleep: Callable[[float], None] = time.sleep
 
+    def notes(self, platform: str) -> "Notes":
+        from threadcrew.platforms.notes import Notes
+
+        return Notes(self.store, platform, self.clock)
+
 
 class Part(Record, frozen=True):
     """One message, in its platform's markup."""
@@ -130,6 +144,16 @@ class Upload(NamedTuple):
     media_type: str
     size: int
     content: IO[bytes]
+    button: str = ""
+    """For a file that we keep, the value of a button that asks for it."""
+
+
+class Sent(NamedTuple):
+    """A new message of ours, on a platform whose ids do not sort."""
+
+    id: str
+    order: str
+    """Comparable with `Message.order`."""
 
 
 class OAuthToken(Record, frozen=True):
@@ -147,15 +171,27 @@ class Inbound(ABC):
     """Verifies and parses a platform's webhooks."""
 
     @abstractmethod
-    def is_authentic(self, headers: Mapping[str, str], body: bytes, now: float) -> bool: ...
+    def is_authentic(self, headers: Mapping[str, str], body: bytes, now: float) -> bool:
+        """Whether the platform sent this request. Raises if that cannot be told just now, and the webhook gets 503."""
 
     @abstractmethod
     def read(self, body: bytes) -> Event | None:
         """The event in a webhook's body, or None if we ignore its kind. Raises `ValueError` if it is malformed."""
 
     def acknowledge(self, incoming: InboundMessage, *, in_private: bool) -> str:
-        """The body of our 200 response. Default: empty."""
+        """The body of our 200 response to a message or a press. Default: empty."""
         return ""
+
+    def acknowledge_other(self, body: bytes) -> str:
+        """The body of any other 200 response without a reply, even to a malformed request. Default: empty."""
+        return ""
+
+    def notes(self, body: bytes) -> Sequence[Note]:
+        """What to remember of a body that `read` has taken or ignored. Needs `Platform.keeps_notes`. Default: nothing.
+
+        The notes of linked installations are stored before the event is.
+        """
+        return ()
 
     def locate(self, link: str) -> Iterator[Message]:
         """The messages that a link may lead to, with only their key, id and address. Default: none."""
@@ -168,6 +204,22 @@ class Lookups:
     def describe(self, author: Author, address: Address, within_s: float = 0) -> Author:
         """The author with their current name, roles and time zone. Default: as the event gave them."""
         return author
+
+    def complete(self, message: Message, within_s: float = 0) -> Message:
+        """A partial message with all its text, quotations, files and mentions. Default: as the event gave it.
+
+        Its key, id, address and order stay. What cannot be read is marked so, in the event's message too, since that
+        is used if the platform refuses. The platform worker completes a request, and the ingress anything else.
+        """
+        return message
+
+    def complete_overheard(self, heard: Overheard, within_s: float = 0) -> Overheard | None:
+        """A partial post or reaction with its room and content, or None to ignore it. Default: as the event gave it."""
+        return heard
+
+    def complete_amended(self, amended: Amended, within_s: float = 0) -> Amended | None:
+        """A partial edit or deletion with all that it lacked, or None to ignore it. Default: as the event gave it."""
+        return amended
 
     def name(self, mention: Mention, address: Address, within_s: float = 0) -> str:
         """A mention's name, or "" if some in the conversation may not know it. Default: as the event gave it."""
@@ -264,8 +316,8 @@ class Outbound(ABC):
         """
 
     @abstractmethod
-    def send(self, post: Post, part: Part) -> str:
-        """Sends the post's next part. Returns the new message's id."""
+    def send(self, post: Post, part: Part) -> str | Sent:
+        """Sends the post's next part. Returns the new message's id, or where ids do not sort, a `Sent`."""
 
     @abstractmethod
     def edit(self, post: Post, message_id: str, part: Part) -> None:
@@ -275,16 +327,31 @@ class Outbound(ABC):
         """Deletes one of our messages. Default: refused, so a partial answer that is withdrawn stays visible."""
         raise Refused(_UNSUPPORTED)
 
-    def upload(self, post: Post, upload: Upload) -> str:
-        """Sends a file as the post's next part. Default: refused, so a download button is posted instead."""
+    def can_upload(self, address: Address, media_type: str, size: int) -> bool:
+        """Whether this room takes such a file, if it is within `largest_upload`. It makes no call. Default: yes."""
+        return True
+
+    def upload(self, post: Post, upload: Upload) -> str | Sent:
+        """Sends a file as the post's next part. Default: refused, so a download button is posted instead.
+
+        With `Platform.uploads_on_consent` it may post an offer instead, whose acceptance is a press of `upload.button`.
+        """
+        raise Refused(_UNSUPPORTED)
+
+    def hand_over(self, post: Post, press: str, upload: Upload) -> None:
+        """Sends a file to the person who asked for it by this press. Default: refused, so they get a link instead."""
         raise Refused(_UNSUPPORTED)
 
     def order(self, message_id: str) -> str:
-        """A sort key for a message of ours, comparable with `Message.order`. Default: the id, padded with zeros."""
+        """The `Message.order` of a message of ours that came without one. Default: the id, padded with zeros."""
         return message_id.zfill(20)
 
-    def find(self, post: Post, part: Part | Upload) -> str | None:
-        """The id of a part that was posted although its response was lost. Default: None, so it is sent again."""
+    def find(self, post: Post, part: Part | Upload) -> str | Sent | None:
+        """The id of a part that was posted although its response was lost. Default: None, so it is sent again.
+
+        Where `send` gives `post.part_id` as an idempotency key, None is right while that key lasts. No part is sent
+        before `post.created_at`.
+        """
         return None
 
     def add_reaction(self, post: Post, status: Status) -> None:
@@ -294,10 +361,10 @@ class Outbound(ABC):
         """Removes an old status. Idempotent. Default: nothing, as where a new reaction replaces the old one."""
 
     def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
-        """Shows a message to one person alone. Default: refused, which is logged."""
-        raise Refused(_UNSUPPORTED)
+        """Shows a message to one person alone. Default: it goes to their direct chat."""
+        raise NotPrivateHere(_UNSUPPORTED)
 
-    def echo(self, post: Post, echo: Echo, part: Part) -> str:
+    def echo(self, post: Post, echo: Echo, part: Part) -> str | Sent:
         """Posts the public response to a native command, and returns its id. Default: an ordinary message."""
         return self.send(post, part)
 
@@ -336,6 +403,10 @@ class RateLimited(Exception):
 
 class Refused(Exception):
     """Nothing was sent. The message is the platform's reason, and holds no secret."""
+
+
+class NotPrivateHere(Refused):
+    """This room cannot show a message to one person alone, so the message goes to their direct chat."""
 
 
 class Unauthorized(Refused):

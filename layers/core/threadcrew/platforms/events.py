@@ -21,6 +21,8 @@ class Amended(Record, frozen=True):
     """The message's forwards after the edit, on a platform where an edit or a link preview can change them."""
     key: str = ""
     """The `Message.key` of a deleted message."""
+    is_partial: bool = False
+    """The event lacks the message's thread, time or some content, which `Lookups.complete_amended` gives."""
 
 
 class Moved(Record, frozen=True):
@@ -35,6 +37,8 @@ class Moved(Record, frozen=True):
 
 
 class Left(Record, frozen=True):
+    """A whole installation has ended. Removal from one of its rooms is no event: the platform refuses posts there."""
+
     installation: str
     at: float
     by: Ending = "left"

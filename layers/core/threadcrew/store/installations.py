@@ -1,13 +1,14 @@
 from collections.abc import Iterator
 
 from threadcrew.domain.bots.facts import Fact, LastFact
+from threadcrew.domain.messages.notes import Note
 from threadcrew.domain.people.installations import Eviction, Installation, Listener
 from threadcrew.store import keys
 from threadcrew.store.reader import END_OF_TIME, Reader
 
 
 class Installations(Reader):
-    """Installations, their apps' listeners, and evictions."""
+    """Installations, their apps' listeners and notes, and evictions."""
 
     def get(self, key: str) -> Installation | None:
         """The installation with this key, or that has moved to it, even if it has ended."""
@@ -21,6 +22,9 @@ class Installations(Reader):
 
     def listener(self, app: str) -> Listener:
         return self._get(keys.listener(app), Listener) or Listener(app)
+
+    def note(self, installation_key: str, name: str) -> Note | None:
+        return self._get(keys.note(installation_key, name), Note)
 
     def eviction(self, eviction_id: str) -> Eviction | None:
         return self._get(keys.eviction(eviction_id), Eviction)

@@ -27,6 +27,8 @@ class Overheard(Record, frozen=True):
     alias: str | None = None
     answers_us: bool = False
     """The post is a reply to one of ours."""
+    is_partial: bool = False
+    """The event lacks its room or some content, which `Lookups.complete_overheard` gives."""
 
 
 class InboundMessage(Record, frozen=True):
@@ -53,6 +55,8 @@ class InboundMessage(Record, frozen=True):
     through_app: bool = False
     """An app posted it, as its bot or for a person. Only a look-up of the author tells which."""
     app_ids: tuple[str, ...] = ()
+    is_partial: bool = False
+    """The event lacks some content, such as what it quotes, which `Lookups.complete` gives."""
 
     @property
     def as_overheard(self) -> Overheard:

@@ -1,5 +1,6 @@
 """Writes installations, people and the codes that link them."""
 
+from threadcrew.domain.messages.notes import Note
 from threadcrew.domain.people.codes import Code
 from threadcrew.domain.people.installations import Eviction, Installation, Listener
 from threadcrew.domain.people.person import Person
@@ -15,6 +16,10 @@ class PeopleWrites(Writes):
 
     def put_listener(self, listener: Listener) -> None:
         self._replace(keys.listener(listener.app), listener)
+
+    def put_note(self, platform: str, note: Note) -> None:
+        write = self._put_message if note.is_of_message else self._put
+        write(keys.note(f"{platform}:{note.installation}", note.name), note)
 
     def put_predecessor(self, installation_key: str, predecessor_key: str) -> None:
         self._put(keys.predecessor(installation_key), predecessor_key)
