@@ -1,7 +1,7 @@
 """Other deployments, and this one as they know it."""
 
 import hashlib
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
@@ -14,6 +14,10 @@ MOST_KNOWN = 90
 """The most peers that a member stores, with removed ones. Its hub can invent names, and one transaction holds all."""
 MOST_ROTATIONS = 64
 """Key rotations are limited, since every message carries the proof of each."""
+
+Ability = Literal["call_files"]
+ABILITIES: tuple[Ability, ...] = get_args(Ability)
+"""What we tell peers that we can do beyond the protocol's first form. Each of our messages carries the list."""
 
 Name = Annotated[str, Meta(pattern=rf"\A{NAME}\Z")]
 PublicKey = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9_-]{43}\Z")]
@@ -72,6 +76,18 @@ class Peer(Record, frozen=True):
     removed_by: Literal["owner", "hub"] | None = None
     removed_at: float = 0
     version: int = 0
+    abilities: tuple[str, ...] = ()
+    """As its messages state them. Empty until it has sent us one."""
+    abilities_at: float = 0
+    """When it first stated these."""
+
+    def can(self, ability: Ability) -> bool:
+        return ability in self.abilities
+
+    def having_stated(self, abilities: tuple[str, ...], at: float) -> "Peer":
+        """Follows an upgrade or a rollback of the peer. A message that was signed before the last change is ignored."""
+        is_news = abilities != self.abilities and at >= self.abilities_at
+        return self.replace(abilities=abilities, abilities_at=at) if is_news else self
 
     @property
     def first_key(self) -> str:

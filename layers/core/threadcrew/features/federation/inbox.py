@@ -136,6 +136,7 @@ class _Reception:
             raise DuplicateWrite
         if sender.removed_by:
             raise Rejection("removed", f"{sender.name} has been removed from {transaction.settings.federation.name}.")
+        sender = sender.having_stated(signed.claims.abilities, min(signed.claims.iat, transaction.now))
         if sender != peers.get(sender.name):
             transaction.also(lambda batch: batch.put_peer(sender))
         return sender

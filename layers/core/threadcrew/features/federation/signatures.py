@@ -10,7 +10,7 @@ from jwt.utils import base64url_decode, base64url_encode
 from msgspec import Meta
 
 from threadcrew.domain.federation.peer_messages import PROTOCOL, PeerMessage, Reference, Rejection
-from threadcrew.domain.federation.peers import MOST_ROTATIONS, Identity, Name, PeerKey, PublicKey
+from threadcrew.domain.federation.peers import ABILITIES, MOST_ROTATIONS, Identity, Name, PeerKey, PublicKey
 from threadcrew.domain.record import Record
 
 GRANT = "threadcrew-grant"
@@ -34,6 +34,7 @@ class Claims(Record, frozen=True):
     tries: Annotated[int, Meta(ge=1, le=2**31)] = 1
     successions: Annotated[tuple[str, ...], Meta(max_length=MOST_ROTATIONS)] = ()
     """Proofs of key rotations. The last one names the signing key. With none, that is the sender's first."""
+    abilities: Annotated[tuple[Reference, ...], Meta(max_length=50)] = ()
 
 
 class _Versioned(Record, frozen=True):
@@ -66,7 +67,8 @@ def sign(
 ) -> str:
     body = msgspec.Raw(msgspec.json.encode(message.body))
     claims = Claims(PROTOCOL, identity.name, message.to, recipients_key, now, message.id, body, message.about)
-    return _sign(claims.replace(tries=message.failures + 1, successions=identity.successions), purpose, private_key)
+    claims = claims.replace(tries=message.failures + 1, successions=identity.successions)
+    return _sign(claims.replace(abilities=ABILITIES if purpose == _MESSAGE else ()), purpose, private_key)
 
 
 def succession(successor: PeerKey, private_key: str) -> str:
