@@ -338,6 +338,9 @@ Resources:
         Feishu:
           Type: HttpApi
           Properties: {ApiId: !Ref HttpApi, Method: POST, Path: /feishu/events}
+        Teams:
+          Type: HttpApi
+          Properties: {ApiId: !Ref HttpApi, Method: POST, Path: /teams/messages}
         Discord:
           Type: HttpApi
           Properties: {ApiId: !Ref HttpApi, Method: POST, Path: /discord/interactions}

@@ -42,7 +42,7 @@ from typing import TYPE_CHECKING, Any, cast
 from threadcrew.domain.federation.calls import PEER
 from threadcrew.domain.messages.message import Address
 from threadcrew.domain.settings import App, Credentials
-from threadcrew.platforms import discord, feishu, slack, telegram, web
+from threadcrew.platforms import discord, feishu, slack, teams, telegram, web
 from threadcrew.platforms.chat_moves import ChatMoves
 from threadcrew.platforms.contract import Deletions, Grants, Home, Inbound, Lookups, Outbound, Platform
 from threadcrew.platforms.events import Moved
@@ -56,6 +56,7 @@ PLATFORMS = {
     "telegram": telegram.MANIFEST,
     "discord": discord.MANIFEST,
     "feishu": feishu.MANIFEST,
+    "teams": teams.MANIFEST,
     "web": web.MANIFEST,
 }
 EXTERNAL = {name: platform for name, platform in PLATFORMS.items() if not platform.own_app}

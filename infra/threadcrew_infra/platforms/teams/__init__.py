@@ -1,0 +1,1 @@
+"""Microsoft Teams' section of the configuration, and its set-up."""

@@ -1,0 +1,30 @@
+"""Microsoft Teams, through the Bot Connector's webhook and API. Nothing here needs Microsoft Graph."""
+
+from threadcrew.domain.files.file import MB
+from threadcrew.platforms.contract import Platform
+
+GUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+HOSTS = PUBLIC_HOST, GOVERNMENT_HOST = "smba.trafficmanager.net", "smba.infra.gcc.teams.microsoft.com"
+"""The Bot Connector's hosts."""
+
+MANIFEST = Platform(
+    "Microsoft Teams",
+    webhooks=("/teams/messages",),
+    replies_in="application/json",
+    person_ids=GUID,  # the object id in Entra
+    typed_person_ids=GUID,
+    example_person_id="6e0b7c1a-52d4-4f3e-9a81-0c5d2b7e4f19",
+    anonymous_prefix="anonymous-",
+    direct_chat_prefix="@",
+    task_rooms_are_threads=True,
+    threads_are_replies=True,
+    reaches_strangers=True,
+    keeps_notes=True,
+    largest_upload=25 * MB,
+    uploads_on_consent=True,
+    edit_every_s=10,  # a channel takes 1,800 posts and edits an hour
+    stream_every_s=4,
+    typing_lasts_s=4,
+    quoting="mention",
+    has_ephemeral_links=False,
+)

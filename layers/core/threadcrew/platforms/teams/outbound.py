@@ -1,0 +1,155 @@
+"""Posts to Teams as the bot."""
+
+from collections import deque
+from typing import Any
+from urllib.parse import urlsplit
+
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.notes import Note
+from threadcrew.domain.messages.posts import EphemeralMessage, Notice, Post, Status
+from threadcrew.domain.settings import App, Credentials
+from threadcrew.platforms import http
+from threadcrew.platforms.contract import Home, NotPrivateHere, Outbound, Part, Refused, Upload
+from threadcrew.platforms.spans import Span
+from threadcrew.platforms.teams import GOVERNMENT_HOST, api, files, ids, markup, posts
+from threadcrew.platforms.teams.cards import Json
+
+REACTIONS = {
+    Status.RECEIVED: "1f440_eyes",
+    Status.ASKING: "think",
+    Status.DONE: "2705_whiteheavycheckmark",
+    Status.FAILED: "274c_crossmark",
+    Status.STOPPED: "270b_raisedhand",
+}
+_REACTIONS_A_SECOND = 2
+_LONGEST_TOPIC = 100
+
+
+class TeamsOutbound(Outbound):
+    """Has no `find` or `find_rooms`: a bot cannot read a conversation, and Teams has no idempotency key.
+
+    Answers are streamed by edits. A native stream works only in a personal chat, one at a time, for two minutes.
+    """
+
+    render = staticmethod(posts.render)
+
+    def __init__(self, app: App, credentials: Credentials, home: Home) -> None:
+        self._app, self._api = app, api.Api(credentials)
+        self._api_url, self._home = credentials.api_url, home
+        self._now, self._sleep = home.clock, home.sleep
+        self._reacted_at: deque[float] = deque(maxlen=_REACTIONS_A_SECOND)
+
+    def send(self, post: Post, part: Part) -> str:
+        return self._post(post.address, _activity(post, part))
+
+    def edit(self, post: Post, message_id: str, part: Part) -> None:
+        self._call("PUT", post.address, message_id, json=_activity(post, part))
+
+    def delete(self, post: Post, message_id: str) -> None:
+        with api.harmless(api.NO_ACTIVITY):
+            self._call("DELETE", post.address, message_id)
+
+    def can_upload(self, address: Address, media_type: str, size: int) -> bool:
+        return ids.person_in(address) is not None or files.may_be_shown(media_type, size)
+
+    def upload(self, post: Post, upload: Upload) -> str:
+        """Show a small picture. In a personal chat, offer any other file that we keep."""
+        activity = files.as_picture(upload)
+        if not activity and upload.button and ids.person_in(post.address):
+            activity = files.as_offer(upload)
+        if not activity:
+            raise Refused("not_a_small_picture")
+        return self._post(post.address, activity)
+
+    def hand_over(self, post: Post, press: str, upload: Upload) -> None:
+        if not ids.person_in(post.address):
+            raise Refused("not_a_personal_chat")
+        self._call("POST", post.address, json=files.put_in_onedrive(press, upload, self._api_url))
+
+    def add_reaction(self, post: Post, status: Status) -> None:
+        self._react("PUT", post, status)
+
+    def remove_reaction(self, post: Post, status: Status) -> None:
+        self._react("DELETE", post, status)
+
+    def show_typing(self, address: Address, words: str) -> None:
+        if not ids.is_channel(address):  # a channel shows none, and would count it against its rate limit
+            self._call("POST", address, json={"type": "typing"})
+
+    def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
+        """In a group, send a targeted message. A service that does not know those would show it to everyone."""
+        address, is_direct = post.address, ids.person_in(post.address) == ephemeral.person
+        recipient = self._note(address, f"user:{ephemeral.person}")
+        if not is_direct and (not recipient or urlsplit(self._service_url(address)).hostname == GOVERNMENT_HOST):
+            raise NotPrivateHere("no_targeted_messages")
+        for activity in (posts.as_text(Part(text)) for text in self.render(markdown)):
+            if is_direct:
+                self._call("POST", address, json=activity)
+            else:
+                self._send_targeted(address, recipient, activity)
+
+    def open_room(self, post: Post, topic: str) -> Address:
+        """Begin a thread in the channel that asked. It has the same readers, and a bot can create nothing else."""
+        if not ids.is_channel(post.address):
+            raise Refused("only_channels_have_threads")
+        title = Part(markup.as_html([Span(topic[:_LONGEST_TOPIC], frozenset(["bold"]))]))
+        channel = {"channel": {"id": ids.room_id(post.address)}}
+        created = self._create(post.address, channel, isGroup=True, activity=posts.as_text(title))
+        return post.address.replace(thread=created.field("activityId", str))
+
+    def close_room(self, room: Address) -> None:
+        raise Refused("Teams lets a bot delete only its own messages, so a team's owner has to delete this thread")
+
+    def _send_targeted(self, address: Address, recipient: str, activity: Json) -> None:
+        targeted = activity | {"recipient": {"id": recipient, "isTargeted": True}}
+        try:
+            self._call("POST", address, query="isTargetedActivity=true", json=targeted)
+        except api.Declined as refusal:
+            raise NotPrivateHere(refusal.code) from None
+
+    def _react(self, method: str, post: Post, status: Status) -> None:
+        """Keep to Teams' limit on reactions, which holds across all conversations."""
+        if len(self._reacted_at) == _REACTIONS_A_SECOND and (wait_s := self._reacted_at[0] + 1 - self._now()) > 0:
+            self._sleep(min(wait_s, 1))
+        try:
+            self._call(method, post.address, post.request_id, "reactions", REACTIONS[status])
+        finally:
+            self._reacted_at.append(self._now())
+
+    def _post(self, address: Address, activity: Json) -> str:
+        return self._call("POST", address, json=activity).field("id", str)
+
+    def _call(self, method: str, address: Address, *path: str, **request: Any) -> http.Response:
+        person = ids.person_in(address)
+        conversation = self._direct_chat(address, person) if person else ids.conversation_id(address)
+        service_url = self._service_url(address)
+        return self._api.call(method, service_url, "conversations", conversation, "activities", *path, **request)
+
+    def _direct_chat(self, address: Address, person: str) -> str:
+        """Open a person's chat once. By their `29:` id a shared team suffices, and by the other they need the app."""
+        if not (chat := self._note(address, f"chat:{person}")):
+            member = {"id": self._note(address, f"user:{person}") or person}
+            chat = self._create(address, {}, members=[member]).field("id", str)
+            self._home.notes("teams").keep([Note(address.installation, f"chat:{person}", chat)])
+        return chat
+
+    def _create(self, address: Address, channel_data: Json, **parameters: object) -> http.Response:
+        tenant = address.installation
+        parameters |= {"bot": {"id": self._app.user_id}, "tenantId": tenant}
+        parameters["channelData"] = channel_data | {"tenant": {"id": tenant}}
+        return self._api.call("POST", self._service_url(address), "conversations", json=parameters)
+
+    def _service_url(self, address: Address) -> str:
+        return self._note(address, f"service:{address.room}") or self._note(address, "service") or self._api_url
+
+    def _note(self, address: Address, name: str) -> str:
+        return self._home.notes("teams").get(address.installation, name)
+
+
+def _activity(post: Post, part: Part) -> Json:
+    """A notice that may be edited is always a card: a client can go on showing a card that has become text."""
+    is_live = isinstance(post.content, Notice) and post.content.slot is not None
+    return posts.as_card(part) if part.buttons or is_live else posts.as_text(part)
+
+
+connect = TeamsOutbound
