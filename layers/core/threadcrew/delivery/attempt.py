@@ -6,9 +6,10 @@ from typing import NoReturn, TypeVar
 from cryptography.fernet import InvalidToken
 
 from threadcrew import platforms
-from threadcrew.delivery.filter import Filter
+from threadcrew.delivery.filter import ATTACHED_TYPE, Filter
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit, AuditEvent
+from threadcrew.domain.files.file import File
 from threadcrew.domain.messages.message import Address
 from threadcrew.domain.messages.posts import ECHO_SLOT, MOST_TRIES, Answer, Content, Echo, Notice, Post, Reaction, Slot
 from threadcrew.domain.people.installations import Installation
@@ -24,6 +25,8 @@ from threadcrew.tasks import chat_moves
 T = TypeVar("T")
 
 _TIME_FOR_ONE_CALL_S = 20
+_MOST_UPLOADS = 3
+"""The most tries at an upload. One that outlasts the function would otherwise block its conversation."""
 
 
 class NoCredentials(Exception):
@@ -50,7 +53,9 @@ class Destination:
             raise NoCredentials
         home = Home(deployment.store, deployment.send, deployment.clock, deployment.sleep)
         self.outbound = platforms.outbound(address.platform, app, credentials, home, Moved.of(known))
-        self.filter = Filter(self.platform, self.outbound, deployment.settings.language, credentials.secrets)
+        can_attach = not self.platform.uploads_on_consent and self.outbound.can_upload(address, ATTACHED_TYPE, 1)
+        language = deployment.settings.language
+        self.filter = Filter(self.platform, self.outbound, language, credentials.secrets, can_attach=can_attach)
 
     @property
     def is_linked(self) -> bool:
@@ -133,6 +138,11 @@ class DeliveryAttempt:
             return outbound.upload(self.post, part) if isinstance(part, Upload) else outbound.send(self.post, part)
 
         return self.id_of(self.call(act, lambda: outbound.find(self.post, part)))
+
+    def can_upload(self, file: File) -> bool:
+        """Whether the room takes a file, and the post has tries left for it."""
+        fits = 0 < file.size <= self.destination.platform.largest_upload and self.post.tries < _MOST_UPLOADS
+        return fits and self.outbound.can_upload(self.post.address, file.media_type, file.size)
 
     def id_of(self, sent: str | Sent) -> str:
         """Return a message's id, and remember any order that came with it."""

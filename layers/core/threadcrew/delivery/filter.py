@@ -27,6 +27,7 @@ from threadcrew.platforms.contract import Outbound, Part, Platform, Refused, Upl
 
 MOST_POSTS = 6
 """The most posts for one answer: about 24,000 characters on Slack and Telegram, and 12,000 on Discord."""
+ATTACHED_TYPE = "text/markdown"
 
 _SURELY_TOO_LONG = 100_000  # characters, which would take seconds to render
 _EXCERPT = 1_000
@@ -46,10 +47,12 @@ class Filter(NamedTuple):
     secrets: Sequence[str]
     people: Sequence[Mention] = ()
     """The people whose names become mentions."""
+    can_attach: bool = True
+    """Whether the room takes a long answer as a file."""
 
     def answer(self, answer: Answer) -> list[Part | Upload]:
         """Render an answer's text. Past `MOST_POSTS` posts, return its beginning, our notes and a file instead."""
-        if not self.platform.largest_upload or len(answer.text) <= _EXCERPT:
+        if not (self.platform.largest_upload and self.can_attach) or len(answer.text) <= _EXCERPT:
             return [*self.in_full(answer)]
         if len(answer.text) <= _SURELY_TOO_LONG and len(parts := self.in_full(answer)) <= MOST_POSTS:
             return [*parts]
@@ -60,7 +63,7 @@ class Filter(NamedTuple):
 
     def attached(self, answer: Answer) -> Upload:
         content = self.clean(self._markdown(answer.sections)).encode()
-        return Upload("answer.md", "text/markdown", len(content), io.BytesIO(content))
+        return Upload("answer.md", ATTACHED_TYPE, len(content), io.BytesIO(content))
 
     def in_full(self, answer: Answer) -> list[Part]:
         markdown = self._markdown(answer.sections)

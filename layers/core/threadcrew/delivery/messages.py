@@ -19,9 +19,6 @@ from threadcrew.log import log
 from threadcrew.platforms.chat_moves import LeftBehind
 from threadcrew.platforms.contract import Part, Refused, Upload
 
-_MOST_UPLOADS = 3
-"""The most tries at an upload. One that outlasts the function would otherwise block its conversation."""
-
 
 def answer(attempt: DeliveryAttempt, content: Answer) -> None:
     post = attempt.post
@@ -101,12 +98,7 @@ def _share_file(attempt: DeliveryAttempt, file: File) -> str:
         return attempt.send(Part("", file=file.replace(name=attempt.filter.clean(file.name))))
     name, value, outbound = attempt.filter.clean(file.name), f"{DOWNLOAD}:{file.id}", attempt.outbound
     upload = Upload(name, file.media_type, file.size, BytesIO(), value)
-    fits = 0 < file.size <= attempt.destination.platform.largest_upload
-    if (
-        fits
-        and outbound.can_upload(attempt.post.address, file.media_type, file.size)
-        and attempt.post.tries < _MOST_UPLOADS
-    ):
+    if attempt.can_upload(file):
         try:
             with storage.checked_copy(attempt.deployment.blobs, file) as content:
                 return attempt.send(upload._replace(content=content))

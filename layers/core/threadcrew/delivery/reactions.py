@@ -1,14 +1,19 @@
 """Reactions, ephemeral messages and typing. These never delay an answer: the sweeper retries one after a long wait."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from threadcrew.delivery.attempt import DeliveryAttempt, Destination
 from threadcrew.deployment import Deployment
-from threadcrew.domain.messages.posts import MOST_TRIES, EphemeralMessage, Reaction
+from threadcrew.domain.messages.posts import MOST_TRIES, EphemeralMessage, Notice, Reaction
+from threadcrew.domain.files.file import File
+from threadcrew.domain.task.effects import Elsewhere
+from threadcrew.files import storage
+from threadcrew.platforms import direct_chat_beside
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import streaming
 from threadcrew.log import log
-from threadcrew.platforms.contract import Refused
+from threadcrew.platforms.contract import NotPrivateHere, Refused, Upload
 
 
 def react(attempt: DeliveryAttempt, reaction: Reaction, *, latest: Reaction) -> None:
@@ -38,12 +43,37 @@ def react(attempt: DeliveryAttempt, reaction: Reaction, *, latest: Reaction) -> 
 
 
 def send_ephemeral(attempt: DeliveryAttempt, ephemeral: EphemeralMessage) -> None:
+    """Show a message to its person alone: in the room if the platform can, and otherwise in their direct chat."""
+    post, signals = attempt.post, []
+
     def tell() -> None:
         decrypted = ephemeral.replace(press=attempt.deployment.secret_store.decrypt_text(ephemeral.press, "press"))
+        if ephemeral.file and _hand_over(attempt, decrypted.press, ephemeral.file):
+            return
         text = attempt.filter.words(attempt.decrypted(ephemeral.phrase))
-        attempt.outbound.send_ephemeral(attempt.post, decrypted, text)
+        if not ephemeral.file or attempt.destination.platform.has_ephemeral_links:
+            with suppress(NotPrivateHere):
+                attempt.outbound.send_ephemeral(post, decrypted, text)
+                return
+        direct = direct_chat_beside(post.address, ephemeral.person)
+        signals.append(attempt.batch.send(Elsewhere(direct, Notice(ephemeral.phrase))))
 
     _try(attempt, tell)
+    attempt.deployment.send(signals)
+
+
+def _hand_over(attempt: DeliveryAttempt, press: str, file: File) -> bool:
+    """Send a file to the person who has accepted it. Return False if they must get its link instead."""
+    if not (attempt.can_upload(file) and attempt.deployment.store.files.get(file.id)):
+        return False
+    try:
+        with storage.checked_copy(attempt.deployment.blobs, file) as content:
+            upload = Upload(attempt.filter.clean(file.name), file.media_type, file.size, content)
+            attempt.outbound.hand_over(attempt.post, press, upload)
+    except (Refused, storage.Damaged) as refusal:
+        log.warning("upload refused", task=attempt.post.task, reason=str(refusal))
+        return False
+    return True
 
 
 def show_typing(deployment: Deployment, task_id: str) -> None:

@@ -44,7 +44,7 @@ def of_author(
     if installation:
         is_appointed = author.appointed or author.id in app.owners
         try:
-            with _asking(phrase("lookup.author")):
+            with asking(phrase("lookup.author")):
                 author = deployment.lookups(installation).describe(author, message.address, within_s)
         except LookupFailed as error:
             author, failure = author.replace(roles=()), error
@@ -63,7 +63,7 @@ def of_absent_author(deployment: Deployment, installation: Installation, message
         return _of_account(deployment, installation, message, account) if account and is_member else None
     where = address.replace(room=installation.moved_to or address.room)
     try:
-        with _asking(phrase("lookup.author")):
+        with asking(phrase("lookup.author")):
             member = deployment.lookups(installation).find_member(author, where)
     except LookupFailed as failure:
         return Authorization(author, phrase("refusal.unidentified"), failure)
@@ -112,12 +112,13 @@ def _of_account(
 
 def of_room(deployment: Deployment, installation: Installation, address: Address, within_s: float) -> Privacy:
     """Looks up a room's privacy, or raises `LookupFailed`."""
-    with _asking(phrase("lookup.room")):
+    with asking(phrase("lookup.room")):
         return deployment.lookups(installation).privacy(address, within_s)
 
 
 @contextmanager
-def _asking(what: Phrase) -> Iterator[None]:
+def asking(what: Phrase) -> Iterator[None]:
+    """Turns any error of a look-up into `LookupFailed`."""
     try:
         yield
     except Exception as error:

@@ -5,6 +5,7 @@ from threadcrew.domain.messages.message import Message, Quote
 from threadcrew.domain.messages.posts import Posted
 from threadcrew.domain.text.redaction import redact_platform_tokens
 from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms.content import unreadable_kind
 from threadcrew.store import Store
 
 
@@ -17,9 +18,8 @@ def resolve(store: Store, message: Message, quote: Quote | None) -> tuple[Quote 
     if posted and not posted.bot:  # guarantee 5: no bot sees our notices, even by way of a quote
         return None, posted
     if posted and posted.bot:
-        quote = quote.replace(
-            text=quote.text or redact_platform_tokens(posted.text), author=posted.bot, cites=posted.cites
-        )
+        given = "" if unreadable_kind(quote.text) else quote.text
+        quote = quote.replace(text=given or redact_platform_tokens(posted.text), author=posted.bot, cites=posted.cites)
     elif quote.message_id and (quote := _checked(store, message, quote)) is None:
         return None, None
     if len(quote.attachments) == 1 and not (quote.is_forward or PLATFORMS[address.platform].has_history):

@@ -127,11 +127,12 @@ class _Reception:
         self._continues_album = bool(album and album.taken)
         conversation = transaction.conversation(address.conversation)
         is_for_us = self._is_for_us(installation, conversation)
+        is_followed = conversation.partner is not None and self._platform.hears_everything
+        is_followed = is_followed or conversation.may_await(self._message)
+        self._complete(installation, conversation, is_for_us=is_for_us, is_followed=is_followed)
         if not is_for_us:
             self._revoke_code(self._commands.typed_link(self._message))
             self._offer_to_triggers()
-        is_followed = conversation.partner is not None and self._platform.hears_everything
-        is_followed = is_followed or conversation.may_await(self._message)
         if not (is_for_us or is_followed) and self._platform.has_history:
             return None  # we can read it from the platform if a request ever needs it
         if is_for_us and self._is_deferred_already():
@@ -154,6 +155,23 @@ class _Reception:
         if self._platform.steers_in_threads and hints.steers_without_mention(self._transaction, message):
             return True
         return bare_commands.fitting(self._transaction, installation, message, message.text) is not None
+
+    def _complete(
+        self, installation: Installation, conversation: Conversation, *, is_for_us: bool, is_followed: bool
+    ) -> None:
+        """Completes a partial message that will be used. A request is deferred for that, and anything else is not."""
+        incoming = self._incoming
+        if not incoming.is_partial:
+            return
+        is_request = is_for_us and not (incoming.through_app or conversation.waiting_for(self._message))
+        is_kept = is_for_us or is_followed or not self._platform.has_history
+        if is_request and not self._deferred:
+            self._needs_lookups = True
+        elif is_kept or self._deployment.watching(self._message.address):
+            from threadcrew.intake import completion  # a request's cold start does without it
+
+            self._incoming = completion.of_message(self._deployment, installation, incoming, self._look_within_s)
+            self._message = self._incoming.message.with_texts(redact_platform_tokens)
 
     def _note_in(self, conversation: Conversation) -> None:
         incoming = self._incoming

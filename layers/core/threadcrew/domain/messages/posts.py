@@ -115,6 +115,8 @@ class EphemeralMessage(Record, frozen=True, tag="whisper"):
     phrase: Phrase
     person: str
     press: str
+    file: File | None = None
+    """The file that the press asked for. The phrase is said only if the platform does not take it."""
 
 
 class Echo(Record, frozen=True, tag="echo"):

@@ -3,7 +3,7 @@
 import secrets
 
 from threadcrew.domain.files.file import LINK_LASTS_S, LINK_PATH, File, Link
-from threadcrew.domain.messages.posts import Notice
+from threadcrew.domain.messages.posts import EphemeralMessage, Notice
 from threadcrew.domain.people.codes import digest
 from threadcrew.domain.phrases import Refusal, phrase
 from threadcrew.domain.task.attempt_results import Command
@@ -23,6 +23,8 @@ def give_link(transaction: Transaction, asker: Task, command: Command) -> Change
     words = phrase("download.link", name=file.name, minutes=LINK_LASTS_S // 60)
     link = Notice(words.replace(sealed={"url": transaction.encrypt(url, "post")}))
     platform = PLATFORMS[address.platform]
+    if platform.uploads_on_consent and asker.press is not None:
+        return change(asker, EphemeralMessage(link.phrase, asker.author.id, asker.press, file))
     if platform.has_ephemeral_links:
         return change(asker, link)
     transaction.send(Elsewhere(direct_chat_beside(address, asker.author.id), link))
