@@ -2,8 +2,8 @@
 
 An adapter must implement the abstract methods. Every other method is optional, and its default is the fallback.
 
-Keys and routes are made of ids. So no id of an installation, room, thread or person has `:`, `#` or `/`, and an
-installation's has no `@`. An adapter percent-encodes the ids of a platform that uses these.
+Keys, the configuration and peers' calls hold ids. So the id of a person or an installation is up to 64 ASCII letters,
+digits, `_` and `-`. That of a room or a thread is up to 100 of these, `.` and `@`. An adapter converts any other.
 """
 
 import re
