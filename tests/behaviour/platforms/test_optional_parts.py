@@ -9,10 +9,10 @@ from tests.behaviour.features.triggers.test_messages import ALERT, answers, talk
 from tests.crews import planned, question, will_plan
 from tests.downloads import GET, behind, links_in
 from tests.fakes.slack import TEAM
-from threadcrew.domain.task import effects
 from threadcrew.domain.messages.inbound import InboundMessage, Overheard
 from threadcrew.domain.messages.message import Quote
 from threadcrew.domain.messages.notes import Note
+from threadcrew.domain.task import effects
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import Outbound, Refused, Sent
 from threadcrew.platforms.events import Amended

@@ -5,14 +5,14 @@ from contextlib import suppress
 
 from threadcrew.delivery.attempt import DeliveryAttempt, Destination
 from threadcrew.deployment import Deployment
-from threadcrew.domain.messages.posts import MOST_TRIES, EphemeralMessage, Notice, Reaction
 from threadcrew.domain.files.file import File
-from threadcrew.domain.task.effects import Elsewhere
-from threadcrew.files import storage
-from threadcrew.platforms import direct_chat_beside
+from threadcrew.domain.messages.posts import MOST_TRIES, EphemeralMessage, Notice, Reaction
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import streaming
+from threadcrew.domain.task.effects import Elsewhere
+from threadcrew.files import storage
 from threadcrew.log import log
+from threadcrew.platforms import direct_chat_beside
 from threadcrew.platforms.contract import NotPrivateHere, Refused, Upload
 
 

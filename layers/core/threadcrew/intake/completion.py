@@ -34,12 +34,14 @@ def of_event(deployment: Deployment, event: Overheard | Amended) -> Overheard | 
         return None
     lookups = deployment.lookups(installation)
     if isinstance(event, Overheard):
-        return _ask(lambda: lookups.complete_overheard(event, BRIEF_S), event)
+        heard: Overheard | None = _ask(lambda: lookups.complete_overheard(event, BRIEF_S), event)
+        return heard
     request = _request_of(deployment, event)
     placed = event.replace(address=request.address, sent_at=request.sent_at) if request else event
     if request and event.text is None:
         return placed
-    return _ask(lambda: lookups.complete_amended(placed, BRIEF_S), placed)
+    amended: Amended | None = _ask(lambda: lookups.complete_amended(placed, BRIEF_S), placed)
+    return amended
 
 
 def _request_of(deployment: Deployment, event: Amended) -> Message | None:
