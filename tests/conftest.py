@@ -11,6 +11,7 @@ from tests.fakes.discord import FakeDiscord
 from tests.fakes.models import Script
 from tests.fakes.providers import APIS, FakeModels
 from tests.fakes.slack import FakeSlack
+from tests.fakes.teams import FakeTeams
 from tests.fakes.telegram import FakeTelegram
 from tests.fakes.web import WebClient
 from tests.federation import Federation
@@ -124,6 +125,13 @@ def discord(crew):
     with FakeDiscord(crew.clock) as fake:
         crew.configure(discord=fake.config)
         applied_setups(crew.deployment)["discord"].prepare_to_listen()  # registers the commands
+        yield fake
+
+
+@pytest.fixture
+def teams(crew):
+    with FakeTeams(crew.clock) as fake:
+        crew.configure(teams=fake.config)
         yield fake
 
 

@@ -36,9 +36,10 @@ class Api(State):
         ("PUT", _REACTION, "add_reaction"),
         ("DELETE", _REACTION, "remove_reaction"),
     )
-    """The verb, the end of the path, and the name of a method `_NAME(request, **groups)`. Every base class may have some.
+    """The verb, the end of the path, and the name of a method `_NAME(request, **groups)`.
 
-    A method returns a body, a `Response` or an error's code. A path under `/v3/` needs our token.
+    Every base class may have some. A method returns a body, a `Response` or an error's code.
+    A path under `/v3/` needs our token.
     """
 
     def __init__(self, *args):

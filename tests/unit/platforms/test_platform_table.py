@@ -23,6 +23,8 @@ ROOT = Path(__file__).parents[3]
 CORE, INFRA = ROOT / "layers/core/threadcrew", ROOT / "infra/threadcrew_infra"
 CONNECTION = App("1", public_key="00" * 32), Credentials("1:token", "secret", "http://127.0.0.1:9")
 NOT_THE_PLATFORM = {
+    ("api/mcp/results.py", "teams"): "the ordinary word",
+    ("chat/terminal.py", "teams"): "the ordinary word",
     ("commands/people.py", "slack"): "an example in a command's help",
     ("commands/runtime.py", "discord"): "the library that shows whether the listener's extra is installed",
     ("domain/text/redaction.py", "slack"): "one of the words that placeholders of tokens are made of",

@@ -25,7 +25,7 @@ def card(spans: list[Span], buttons: Sequence[tuple[str, str]], mention: Json | 
     """The attachment that shows spans and buttons, under a mention if there is an entity for one."""
     body = [*([{"type": "TextBlock", "text": mention["text"], "wrap": True}] if mention else []), *_blocks(spans)]
     actions = [{"type": "Action.Execute", "title": label, "verb": VERB, "data": {"value": to}} for label, to in buttons]
-    content = {"type": "AdaptiveCard", "version": "1.5", "body": body, "actions": actions}
+    content: Json = {"type": "AdaptiveCard", "version": "1.5", "body": body, "actions": actions}
     content["msteams"] = {"width": "Full", "entities": [mention] if mention else []}
     return {"contentType": "application/vnd.microsoft.card.adaptive", "content": content}
 
@@ -50,7 +50,8 @@ def _is_set_apart(line: list[Span]) -> bool:
 
 
 def _run(span: Span) -> Json:
-    text = markup.with_fixed_spaces(span.text).replace("{{", "{\u200b{")  # or {{DATE(…)}} would be evaluated
+    text = span.text if span.language is None else markup.with_fixed_spaces(f"\n{span.text.expandtabs(4)}")[1:]
+    text = text.replace("{{", "{\u200b{")  # or {{DATE(…)}} would be evaluated
     run: Json = {"type": "TextRun", "text": text}
     for mark in sorted(span.marks | ({"code"} if span.language is not None else set())):
         run |= _STYLES.get(mark, {})

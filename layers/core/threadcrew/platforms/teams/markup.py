@@ -45,9 +45,7 @@ def lines(spans: list[Span]) -> Iterator[list[Span]]:
 
 def with_fixed_spaces(text: str) -> str:
     """Keep indentation and alignment, which Teams would collapse."""
-    return _COLLAPSING_SPACES.sub(
-        lambda spaces: spaces[0] if spaces.span() == (0, 1) else "\xa0" * len(spaces[0]), text
-    )
+    return _COLLAPSING_SPACES.sub(lambda spaces: "\xa0" * len(spaces[0]), text)
 
 
 def _span(span: Span) -> str:

@@ -4,6 +4,7 @@ import html
 import json
 import re
 from collections.abc import Sequence
+from urllib.parse import unquote
 
 from threadcrew.domain.messages.message import Author, Mention
 from threadcrew.platforms.contract import Part
@@ -24,9 +25,8 @@ _MARKUP_IN_A_CARD = re.compile(r"[\\*_`~\[\]<>&{}\r\n]")
 def render(markdown: str, *, live: bool = False, people: Sequence[Mention] = ()) -> list[str]:
     def fits(spans: list[Span]) -> bool:
         part = Part(markup.as_html(spans), may_ping=tuple(person.id for person in people))
-        return (
-            utf16_length(json.dumps(as_card(part) if live else as_text(part), ensure_ascii=False)) <= _LARGEST_ACTIVITY
-        )
+        activity = as_card(part) if live else as_text(part)
+        return utf16_length(json.dumps(activity, ensure_ascii=False)) <= _LARGEST_ACTIVITY
 
     return [markup.as_html(spans) for spans in split(with_mentions(parse(markdown), people), LONGEST, fits)]
 
@@ -37,7 +37,7 @@ def as_text(part: Part) -> Json:
 
     def mention(person: str, name: str) -> str:
         shown = html.escape(name, quote=False)
-        if person in entities or not MANIFEST.can_write_to(person):
+        if person in entities or not _can_be_mentioned(person):
             return shown
         entities[person] = _entity(person, name, shown)
         return f"<at>{shown}</at>"
@@ -54,7 +54,7 @@ def as_card(part: Part) -> Json:
     """A message that is one card. Its summary is what a notification and the list of chats show."""
     spans, person, entity = markup.as_spans(part.text), part.mention, None
     summary = _MARKUP_IN_A_CARD.sub(" ", "".join(span.text for span in spans)[:_LONGEST_SUMMARY])
-    if person and MANIFEST.can_write_to(person.id):
+    if person and _can_be_mentioned(person.id):
         name = _MARKUP_IN_A_CARD.sub(" ", _name(person))
         entity = _entity(person.id, name, name)
     elif person:
@@ -62,9 +62,14 @@ def as_card(part: Part) -> Json:
     return {"type": "message", "summary": summary, "attachments": [cards.card(spans, part.buttons, entity)]}
 
 
+def _can_be_mentioned(person: str) -> bool:
+    """Someone whom a request has only mentioned may be known by their `29:` id alone."""
+    return MANIFEST.can_write_to(person) or unquote(person).startswith("29:")
+
+
 def _name(person: Author) -> str:
     return person.name[:_LONGEST_NAME] or person.id
 
 
 def _entity(person: str, name: str, shown: str) -> Json:
-    return {"type": "mention", "text": f"<at>{shown}</at>", "mentioned": {"id": person, "name": name}}
+    return {"type": "mention", "text": f"<at>{shown}</at>", "mentioned": {"id": unquote(person), "name": name}}
