@@ -1,11 +1,14 @@
 """The front of Feishu's Open API: tokens, routes and errors."""
 
 import json
+from urllib.parse import unquote
 
 from tests.fakes.feishu.state import APP, BOT, ERRORS, ROUTES, TENANT, Refusal, State, route
 from tests.fakes.server import Response
 
 TOKEN_LASTS_S, TOKEN_RENEWS_S = 7200, 1800
+_FAMILIES = {"send": "post", "reply": "post", "upload_image": "upload", "upload_file": "upload"}
+"""Operations that count as one method in `calls` and for faults."""
 _JSON = {"Content-Type": "application/json; charset=utf-8"}
 
 
@@ -19,7 +22,8 @@ class Api(State):
         self.requests = []
 
     def method_of(self, request):
-        return _route(request)[0]
+        name = _route(request)[0]
+        return _FAMILIES.get(name, name)
 
     def failure(self, fault):
         """A fault is also any code of `ERRORS`."""
@@ -41,7 +45,8 @@ class Api(State):
             return self.failure(99991672)
         self._request = request
         try:
-            data = getattr(self, f"_{method}")(request.fields, *_route(request)[1])
+            name, ids = _route(request)
+            data = getattr(self, f"_{name}")(request.fields, *map(unquote, ids))
         except Refusal as refusal:
             return self.failure(refusal.args[0])
         if isinstance(data, Response):

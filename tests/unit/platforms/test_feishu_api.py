@@ -3,9 +3,9 @@
 import pytest
 
 from tests.fakes.feishu import FakeFeishu
-from tests.fakes.feishu.state import APP, APP_SECRET, BOT
+from tests.fakes.feishu.state import APP_SECRET, BOT
 from tests.simulation import Clock
-from threadcrew.domain.settings import App, Credentials
+from threadcrew.platforms import fetched_tokens
 from threadcrew.platforms.contract import RateLimited, Refused, Unauthorized
 from threadcrew.platforms.feishu import api
 from threadcrew.platforms.http import Unavailable
@@ -13,13 +13,14 @@ from threadcrew.platforms.http import Unavailable
 
 @pytest.fixture
 def fake(monkeypatch):
-    monkeypatch.setattr(api, "_tokens", {})
+    monkeypatch.setattr(fetched_tokens, "_tokens", {})
     with FakeFeishu(Clock()) as running:
         yield running
 
 
 def ask(fake, secret=APP_SECRET):
-    client = api.Api(App(BOT, id=APP), Credentials(secret, api_url=fake.url))
+    app, credentials = fake.app
+    client = api.Api(app, credentials.replace(client_secret=secret))
     return client.call("GET", "bot/v3/info").field("bot", dict)["open_id"]
 
 
@@ -29,9 +30,9 @@ def test_one_token_serves_many_calls(fake):
 
 
 def test_a_token_is_renewed_before_it_expires(fake, monkeypatch):
-    monkeypatch.setattr(api.time, "time", fake.clock)
+    monkeypatch.setattr(fetched_tokens.time, "time", fake.clock)
     ask(fake)
-    fake.clock.sleep(7000)
+    fake.clock.sleep(7100)
     ask(fake)
     assert (fake.calls, len(fake.tokens)) == (["get_token", "get_bot"] * 2, 2)
 
@@ -58,7 +59,8 @@ def test_a_wrong_secret_is_not_served_by_the_right_ones_token(fake):
 
 
 @pytest.mark.parametrize(
-    ("action", "fault", "wait_s"), [("check", "429", 3), ("check", 230020, 1), ("token", "429", 3)]
+    ("action", "fault", "wait_s"),
+    [("check", "429", 3), ("check", 230020, 1), ("check", 99991403, 900), ("token", "429", 3), ("token", "500", 5)],
 )
 def test_a_rate_limit_is_known_by_its_code_and_names_its_wait(fake, action, fault, wait_s):
     fake.fail(action, fault)
@@ -67,7 +69,9 @@ def test_a_rate_limit_is_known_by_its_code_and_names_its_wait(fake, action, faul
     assert limited.value.retry_after_s == wait_s
 
 
-@pytest.mark.parametrize(("fault", "error"), [("500", Unavailable), (230049, Unavailable), (99991672, Refused)])
+@pytest.mark.parametrize(
+    ("fault", "error"), [("500", Unavailable), (230049, Unavailable), (2200, Unavailable), (99991672, Refused)]
+)
 def test_only_a_sure_refusal_counts_as_one(fake, fault, error):
     fake.fail("check", fault)
     with pytest.raises(error):

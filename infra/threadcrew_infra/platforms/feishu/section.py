@@ -3,6 +3,7 @@ from typing import Annotated
 from pydantic import Field
 
 from threadcrew.domain.settings import App, Credentials
+from threadcrew.platforms.feishu import TOKEN_PATH
 from threadcrew_infra.config.fields import Secret, Url
 from threadcrew_infra.config.platforms import PlatformSection
 
@@ -23,7 +24,14 @@ class FeishuSection(PlatformSection):
 
     @property
     def credentials(self) -> Credentials:
-        return Credentials(self.app_secret, self.encrypt_key, self.api_url, self.verification_token)
+        return Credentials(
+            client_id=self.app_id,
+            client_secret=self.app_secret,
+            token_url=self.api_url.rstrip("/") + TOKEN_PATH,
+            api_url=self.api_url,
+            encryption_key=self.encrypt_key,
+            webhook_secret=self.verification_token,
+        )
 
     @property
     def app(self) -> App:

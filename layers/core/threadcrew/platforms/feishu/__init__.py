@@ -2,6 +2,8 @@
 
 from threadcrew.platforms.contract import Platform
 
+TOKEN_PATH = "/open-apis/auth/v3/tenant_access_token/internal"
+
 MANIFEST = Platform(
     "Feishu",
     webhooks=("/feishu/events",),

@@ -1,9 +1,8 @@
-"""Calls to Feishu's Open API, with a tenant token that is fetched on first use and kept in memory."""
+"""Calls to Feishu's Open API, with the app's tenant token."""
 
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 from urllib.parse import quote, urlencode
 
 import urllib3
@@ -12,16 +11,20 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import http
 from threadcrew.platforms.contract import RateLimited, Refused, Unauthorized
-
-T = TypeVar("T")
+from threadcrew.platforms.fetched_tokens import with_token
 
 NOT_IN_CHAT, RECALLED, DELETED, DISSOLVED, NOT_A_MEMBER = 230002, 230011, 230110, 232009, 232011
 
-_RATE_LIMITS = (99991400, 230020, 232019, 11232, 11233, 11247)  # most of them come with HTTP 400
-_STILL_SENDING = 230049
+_TRY_LATER = (99991400, 11232, 11233, 11247, 230020, 231015, 232019, 232096)  # most of them come with HTTP 400
+_STILL_WORKING = (230049, 232068, 96403)
+_INTERNAL_ERRORS = (1500, 1503, 2200, 5000, 10101, 10500, 96001, 96402)
 _BAD_TOKEN = (99991661, 99991663, 99991664, 99991665, 99991671)
-_APP_DISABLED = (99991662, 99991673)
-_RENEW_BEFORE_S = 600  # Feishu gives a new token only in the old one's last 30 minutes
+_LOCKED_OUT = {
+    **dict.fromkeys(_BAD_TOKEN, "the tenant token was not accepted"),
+    **dict.fromkeys((99991662, 99991673), "the app is disabled"),
+    99991401: "this address is not on the app's IP allowlist",
+}
+_QUOTA_USED_UP, _QUOTA_WAIT_S = 99991403, 900
 _LONGEST_REASON = 200
 
 
@@ -41,20 +44,11 @@ class _Granted(Record, frozen=True):
     expire: float
 
 
-class _Token(NamedTuple):
-    value: str
-    renew_at: float
-
-
-_tokens: dict[tuple[str, str, str], _Token] = {}
-"""Tenant tokens by API address, app id and app secret, so that all of an app's adapters share one."""
-
-
 class Api:
-    """`App.id` is the app's id, and `Credentials.token` its secret. A path follows `/open-apis/`."""
+    """One app's client. A path is what follows `/open-apis/`."""
 
     def __init__(self, app: App, credentials: Credentials) -> None:
-        self._key = self._url, self._app_id, self._secret = credentials.api_url.rstrip("/"), app.id, credentials.token
+        self._credentials = credentials
 
     def call(
         self,
@@ -66,44 +60,24 @@ class Api:
         **request: Any,
     ) -> http.Response:
         """Call the API. `within_s` includes the time that it takes to fetch a token."""
-        deadline, url = time.monotonic() + within_s, self._address(path, query)
+        url = self._address(path, query)
+        kind = {"Content-Type": "application/json; charset=utf-8"} if "json" in request else {}
 
-        def send(headers: dict[str, str]) -> http.Response:
-            headers |= {"Content-Type": "application/json; charset=utf-8"} if "json" in request else {}
-            return _checked(http.request(method, url, _left(deadline), headers=headers, **request))
+        def send(token: str, left_s: float) -> http.Response:
+            return _checked(http.request(method, url, left_s, headers=_bearer(token) | kind, **request))
 
-        return self._with_token(send, deadline)
+        return with_token(self._credentials, _fetch_token, send, within_s)
 
     def download(self, path: str, query: Mapping[str, object] | None = None) -> urllib3.BaseHTTPResponse:
         """Begin a download, whose body `http.chunks` yields."""
         url = self._address(path, query)
-        return self._with_token(lambda headers: http.download(url, headers, _checked), time.monotonic() + http.USUAL_S)
+        return with_token(
+            self._credentials, _fetch_token, lambda token, _: http.download(url, _bearer(token), _checked)
+        )
 
-    def _with_token(self, send: Callable[[dict[str, str]], T], deadline: float) -> T:
-        """A call with a refused token has done nothing, so it is repeated once with a new token."""
-        if (kept := _tokens.get(self._key)) and time.time() < kept.renew_at:
-            with harmless(*_BAD_TOKEN):
-                return send({"Authorization": f"Bearer {kept.value}"})
-        _tokens.pop(self._key, None)
-        token = _tokens[self._key] = self._fetch_token(deadline)
-        try:
-            return send({"Authorization": f"Bearer {token.value}"})
-        except Declined as refusal:
-            if refusal.code in _BAD_TOKEN:
-                raise Unauthorized("the tenant token was not accepted") from None
-            raise
-
-    def _fetch_token(self, deadline: float) -> _Token:
-        url, asked_at = self._address("auth/v3/tenant_access_token/internal"), time.time()
-        response = http.request("POST", url, _left(deadline), json={"app_id": self._app_id, "app_secret": self._secret})
-        try:
-            granted = _checked(response).json(_Granted)
-        except Declined as refusal:
-            raise Unauthorized(f"the app's id and secret were not accepted, with code {refusal.code}") from None
-        return _Token(granted.tenant_access_token, asked_at + granted.expire - _RENEW_BEFORE_S)
-
-    def _address(self, path: str, query: Mapping[str, object] | None = None) -> str:
-        return f"{self._url}/open-apis/{quote(path)}" + (f"?{urlencode(query)}" if query else "")
+    def _address(self, path: str, query: Mapping[str, object] | None) -> str:
+        root = self._credentials.api_url.rstrip("/")
+        return f"{root}/open-apis/{quote(path)}" + (f"?{urlencode(query)}" if query else "")
 
 
 @contextmanager
@@ -115,19 +89,36 @@ def harmless(*codes: int) -> Iterator[None]:
             raise
 
 
+def _fetch_token(credentials: Credentials, within_s: float) -> tuple[str, float]:
+    asking = {"app_id": credentials.client_id, "app_secret": credentials.client_secret}
+    try:
+        granted = _checked(http.request("POST", credentials.token_url, within_s, json=asking)).json(_Granted)
+    except Declined as refusal:
+        raise Unauthorized(f"the app's id and secret were not accepted, with code {refusal.code}") from None
+    return granted.tenant_access_token, granted.expire
+
+
+def _bearer(token: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"}
+
+
 def _checked(response: http.Response) -> http.Response:
     """Raise what a response's `code` means. Its HTTP status does not tell: a failure can come with 200."""
-    if response.status == 429 or (outcome := response.json(_Outcome)).code in _RATE_LIMITS:
+    try:
+        outcome = response.json(_Outcome)
+    except http.ResponseUnreadable:
+        if response.status != 429:
+            raise
+        outcome = _Outcome(_TRY_LATER[0])
+    if outcome.code == _QUOTA_USED_UP:
+        raise RateLimited(_QUOTA_WAIT_S)
+    if outcome.code in _TRY_LATER or response.status == 429:
         reset = response.headers.get("x-ogw-ratelimit-reset", "")
         raise RateLimited(max(int(reset), 1) if reset.isdecimal() else 1)
-    if outcome.code == _STILL_SENDING:
+    if outcome.code in _STILL_WORKING or outcome.code in _INTERNAL_ERRORS:
         raise http.Unavailable(outcome.code)
-    if outcome.code in _APP_DISABLED:
-        raise Unauthorized("the app is disabled")
+    if reason := _LOCKED_OUT.get(outcome.code):
+        raise Unauthorized(reason)
     if outcome.code:
         raise Declined(outcome.msg, outcome.code)
     return response
-
-
-def _left(deadline: float) -> float:
-    return max(deadline - time.monotonic(), 0.01)

@@ -1,0 +1,215 @@
+"""Posts to Feishu as the app's bot."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.posts import EphemeralMessage, Post, Status
+from threadcrew.domain.record import Record
+from threadcrew.domain.settings import App, Credentials
+from threadcrew.platforms import http
+from threadcrew.platforms.contract import Home, NotPrivateHere, Outbound, Part, Refused, Sent, Upload
+from threadcrew.platforms.feishu import MANIFEST, api, markup, uploads
+from threadcrew.platforms.feishu.cards import card_of
+
+T = TypeVar("T")
+
+EMOJI = {
+    Status.RECEIVED: "OnIt",
+    Status.ASKING: "THINKING",
+    Status.DONE: "DONE",
+    Status.FAILED: "CrossMark",
+    Status.STOPPED: "GeneralDoNotDisturb",
+}
+_CARD = "interactive"
+_BAD_CARD, _NO_HEIR, _NO_SUCH_REACTION = 230099, 232029, 231011
+_NO_THREADS = (230071, 230072)
+_NO_REPLIES = (api.RECALLED, api.DELETED, 230019, 230050, 230054, 230111)
+"""The message or its thread has gone, is hidden from the bot, or takes no replies."""
+_CALLS_PER_S = 5
+_CLOCK_SKEW_S = 5
+_ONLINE_FOR_S = 60
+_ROOM_KEY_LASTS_S = 9 * 3600  # Feishu remembers it for ten hours
+_LONGEST_TOPIC = 60
+_MOST_PAGES = 4
+
+
+class _Operator(Record, frozen=True):
+    operator_id: str = ""
+
+
+class _Reaction(Record, frozen=True):
+    reaction_id: str
+    operator: _Operator = _Operator()
+
+
+class _Reactions(Record, frozen=True):
+    items: tuple[_Reaction, ...] | None = None
+    has_more: bool = False
+    page_token: str = ""
+
+
+class _Posted(Record, frozen=True):
+    message_id: str
+    create_time: str
+
+
+class _Chat(Record, frozen=True):
+    chat_id: str
+
+
+class _Invited(Record, frozen=True):
+    invalid_id_list: tuple[str, ...] | None = None
+    not_existed_id_list: tuple[str, ...] | None = None
+    pending_approval_id_list: tuple[str, ...] | None = None
+
+
+class FeishuOutbound(Outbound):
+    render = staticmethod(markup.render)
+
+    def __init__(self, app: App, credentials: Credentials, home: Home) -> None:
+        self._app, self._api, self._home = app, api.Api(app, credentials), home
+        self._recent: dict[str, list[float]] = {}
+        """The times of the last second's posts to each room, and edits of each message."""
+
+    def send(self, post: Post, part: Part) -> Sent:
+        return _as_card(part, post, lambda card: self._post(post, _CARD, card))
+
+    def upload(self, post: Post, upload: Upload) -> Sent:
+        return self._post(post, *uploads.uploaded(self._api, upload))
+
+    def edit(self, post: Post, message_id: str, part: Part) -> None:
+        def patch(card: object) -> None:
+            self._paced(message_id, "PATCH", f"im/v1/messages/{message_id}", json={"content": _encoded(card)})
+
+        _as_card(part, post, patch)
+
+    def delete(self, post: Post, message_id: str) -> None:
+        with api.harmless(api.RECALLED, api.DELETED):
+            self._api.call("DELETE", f"im/v1/messages/{message_id}")
+
+    def add_reaction(self, post: Post, status: Status) -> None:
+        self._api.call("POST", _reactions(post), json={"reaction_type": {"emoji_type": EMOJI[status]}})
+
+    def remove_reaction(self, post: Post, status: Status) -> None:
+        """Only its id removes a reaction, so ours is looked for among those of its kind."""
+        query, ours = {"reaction_type": EMOJI[status], "page_size": 50}, list[_Reaction]()
+        for _ in range(_MOST_PAGES):
+            page = self._api.call("GET", _reactions(post), query=query).field("data", _Reactions)
+            ours += [
+                each for each in page.items or () if each.operator.operator_id in (self._app.id, self._app.user_id)
+            ]
+            if not page.has_more:
+                break
+            query["page_token"] = page.page_token
+        for reaction in ours:
+            with api.harmless(_NO_SUCH_REACTION):
+                self._api.call("DELETE", f"{_reactions(post)}/{reaction.reaction_id}")
+
+    def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
+        """Only a person who is online sees such a card, and only an ordinary group has them."""
+        if _person_of(post.address) or self._home.clock() - post.created_at > _ONLINE_FOR_S:
+            raise NotPrivateHere("not_seen_here")
+        to = {"chat_id": post.address.room, "open_id": ephemeral.person, "msg_type": _CARD}
+        try:
+            for text in self.render(markdown):
+                self._api.call("POST", "ephemeral/v1/send", json=to | {"card": card_of(Part(text), post.address)})
+        except api.Declined as refusal:
+            raise NotPrivateHere(str(refusal)) from None
+
+    def open_room(self, post: Post, topic: str) -> Address:
+        group = {"name": topic[:_LONGEST_TOPIC], "chat_mode": "group", "chat_type": "private"}
+        made = self._api.call("POST", "im/v1/chats", query={"uuid": _idempotency_key(post)}, json=group)
+        return post.address.replace(room=made.field("data", _Chat).chat_id, thread="")
+
+    def find_rooms(self, post: Post, topic: str) -> list[Address]:
+        """While the idempotency key lasts, `open_room` makes no second group."""
+        if self._home.clock() - post.created_at > _ROOM_KEY_LASTS_S:
+            raise Refused("may_exist_already")
+        return []
+
+    def invite(self, room: Address, person: str) -> None:
+        query = {"member_id_type": "open_id", "succeed_type": 2}  # fails unless everyone can be added
+        response = self._api.call("POST", f"im/v1/chats/{room.room}/members", query=query, json={"id_list": [person]})
+        left_out = response.field("data", _Invited)
+        if left_out.invalid_id_list or left_out.not_existed_id_list or left_out.pending_approval_id_list:
+            raise Refused("not_invited")
+
+    def close_room(self, room: Address) -> None:
+        """Leave the group to its members. Feishu has no archive, and to disband it would erase their messages."""
+        with api.harmless(api.NOT_A_MEMBER, api.DISSOLVED, _NO_HEIR):
+            path, us = f"im/v1/chats/{room.room}/members", {"id_list": [self._app.id]}
+            self._api.call("DELETE", path, query={"member_id_type": "app_id"}, json=us)
+
+    def _post(self, post: Post, kind: str, content: object) -> Sent:
+        """Post in the thread, or as near to it as Feishu allows. Every way has the same idempotency key."""
+        address, person = post.address, _person_of(post.address)
+        message = {"msg_type": kind, "content": _encoded(content), "uuid": _idempotency_key(post)}
+        for parent in _parents(post):
+            path = f"im/v1/messages/{parent}/reply"
+            with api.harmless(*_NO_REPLIES):
+                if address.thread:
+                    with api.harmless(*_NO_THREADS):
+                        return self._make(address, path, json=message | {"reply_in_thread": True})
+                return self._make(address, path, json=message)
+        query = {"receive_id_type": "open_id" if person else "chat_id"}
+        return self._make(address, "im/v1/messages", query=query, json=message | {"receive_id": person or address.room})
+
+    def _make(self, address: Address, path: str, **request: Any) -> Sent:
+        posted = self._paced(address.room, "POST", path, **request).field("data", _Posted)
+        return Sent(posted.message_id, posted.create_time.zfill(20))
+
+    def _paced(self, target: str, method: str, path: str, **request: Any) -> http.Response:
+        """Wait out the limit of five calls a second for each room, person or edited message."""
+        if len(times := self._recent.get(target, [])) >= _CALLS_PER_S:
+            self._home.sleep(min(max(times[-_CALLS_PER_S] + 1 - self._home.clock(), 0), 1))
+        try:
+            return self._api.call(method, path, **request)
+        finally:
+            now = self._home.clock()
+            recent = self._recent | {target: [*self._recent.get(target, []), now][-_CALLS_PER_S:]}
+            self._recent = {each: times for each, times in recent.items() if times[-1] > now - 1}
+
+
+def _as_card(part: Part, post: Post, send: Callable[[object], T]) -> T:
+    """Feishu refuses a whole card for one mention of someone whom the app cannot see, so that is sent without pings."""
+    card, quiet = (card_of(part, post.address, _marker(post), pings=pings) for pings in (True, False))
+    if card != quiet:
+        with api.harmless(_BAD_CARD):
+            return send(card)
+    return send(quiet)
+
+
+def _parents(post: Post) -> list[str]:
+    """The messages to reply to, the best first. Outside threads, only a group's answer quotes its request."""
+    if post.address.thread:
+        return list(dict.fromkeys(filter(None, (post.address.thread, post.request_id))))
+    return [post.request_id] if post.request_id and not (post.parts_sent or _person_of(post.address)) else []
+
+
+def _person_of(address: Address) -> str:
+    """The person whose direct chat this is, or "" for a group."""
+    person = address.room.removeprefix(MANIFEST.direct_chat_prefix)
+    return "" if person == address.room else person
+
+
+def _reactions(post: Post) -> str:
+    return f"im/v1/messages/{post.request_id}/reactions"
+
+
+def _idempotency_key(post: Post) -> str:
+    return hashlib.sha256(f"{post.address.conversation} {post.part_id}".encode()).hexdigest()[:40]
+
+
+def _marker(post: Post) -> str:
+    """An element's id begins with a letter, and has at most 20 characters."""
+    return f"p{_idempotency_key(post)[:19]}"
+
+
+def _encoded(content: object) -> str:
+    return json.dumps(content, ensure_ascii=False, separators=(",", ":"))
+
+
+connect = FeishuOutbound
