@@ -16,6 +16,7 @@ from threadcrew.platforms.events import Amended
 from threadcrew.platforms.http import BRIEF_S
 
 T = TypeVar("T")
+Given = TypeVar("Given")
 
 
 def of_message(
@@ -34,14 +35,12 @@ def of_event(deployment: Deployment, event: Overheard | Amended) -> Overheard | 
         return None
     lookups = deployment.lookups(installation)
     if isinstance(event, Overheard):
-        heard: Overheard | None = _ask(lambda: lookups.complete_overheard(event, BRIEF_S), event)
-        return heard
+        return _ask(lambda: lookups.complete_overheard(event, BRIEF_S), event)
     request = _request_of(deployment, event)
     placed = event.replace(address=request.address, sent_at=request.sent_at) if request else event
     if request and event.text is None:
         return placed
-    amended: Amended | None = _ask(lambda: lookups.complete_amended(placed, BRIEF_S), placed)
-    return amended
+    return _ask(lambda: lookups.complete_amended(placed, BRIEF_S), placed)
 
 
 def _request_of(deployment: Deployment, event: Amended) -> Message | None:
@@ -52,7 +51,7 @@ def _request_of(deployment: Deployment, event: Amended) -> Message | None:
     return envelope.message if envelope and is_here else None
 
 
-def _ask(look_up: Callable[[], T], given: T) -> T:
+def _ask(look_up: Callable[[], T], given: Given) -> T | Given:
     with asking(phrase("lookup.content")):
         try:
             return look_up()
