@@ -78,6 +78,11 @@ class FeishuMessage(Record, frozen=True):
         return self.msg_type == _FORWARD
 
     @property
+    def is_partial(self) -> bool:
+        """Whether an event lacks some of what people see of it."""
+        return self.is_forward or self.msg_type == "interactive" or bool(self.quoted_id)
+
+    @property
     def thread_root(self) -> str:
         """The id of its thread's first message, if it is a reply in a thread."""
         return self.root_id if self.thread_id and self.root_id and self.root_id != self.message_id else ""
@@ -105,11 +110,12 @@ class FeishuMessage(Record, frozen=True):
     ) -> Message:
         """`inside` is what a merged forward holds, and `quoted` the quoted message with what that holds."""
         reader, ours = ContentReader(), Mention("person", app.user_id).token
-        text = self._read(reader, app) if not (self.is_forward and inside) else ""
-        files, forwards = tuple(reader.files), _forwards(reader, app, inside)
-        quote = Quote("", message_id=self.quoted_id) if self.quoted_id else None
+        text = "" if self.is_forward else self._read(reader, app)
+        files, forwards = tuple(reader.files), _forwards(reader, app, inside) if self.is_forward else ()
+        quote = Quote(reader.cannot_read("message"), message_id=self.quoted_id) if self.quoted_id else None
         if quoted and quoted[0].is_said:
-            quote, forwards = quoted[0]._as_quote(reader, app), (*forwards, *_forwards(reader, app, quoted[1:]))
+            quote = quoted[0]._as_quote(reader, app)
+            forwards += _forwards(reader, app, quoted[1:]) if quoted[0].is_forward else ()
         message = Message(
             key=key_of(address, self.message_id),
             id=self.message_id,
@@ -157,7 +163,8 @@ def _forwards(reader: ContentReader, app: App, inside: Sequence[FeishuMessage]) 
     """Reads a merged forward's messages, those of a nested one in its place."""
     said = list(islice(_in_order(inside), content.MOST_QUOTATIONS + 1))
     quotes = [each._as_quote(reader, app) for each in said[: content.MOST_QUOTATIONS]]
-    return (*quotes, Quote(_MORE_FORWARDED, is_forward=True)) if len(said) > len(quotes) else tuple(quotes)
+    more = [Quote(_MORE_FORWARDED, is_forward=True)] if len(said) > len(quotes) else []
+    return (*quotes, *more) or (Quote(reader.cannot_read("forward"), is_forward=True),)
 
 
 def _in_order(inside: Sequence[FeishuMessage]) -> Iterator[FeishuMessage]:

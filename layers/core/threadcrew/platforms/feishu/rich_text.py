@@ -19,6 +19,8 @@ _IN_MARKDOWN = re.compile(
     r"|</?(?:font|text_tag)\b[^<>]{0,100}>"
     r"|&#(?P<entity>3[2-9]|[4-9][0-9]|1[01][0-9]|12[0-6]);"
 )
+_NEEDS_A_NEWER_CLIENT = re.compile("请升级至最新版本客户端|[Uu]pgrade to the latest .{0,20}(app|client)")
+"""What an event has in place of a card of schema 2.0."""
 _EVENTS = ("share_calendar_event", "calendar", "general_calendar")
 _NOT_SHOWN = ("standard_icon", "custom_icon", "fallback_text")
 _INPUTS = re.compile(r"input|overflow|checker|(multi_)?select_\w+|date_picker|picker_\w+")
@@ -102,7 +104,7 @@ class ContentReader(content.Reader):
         headings = (self._text(each) for each in (card.get("title"), header.get("title"), header.get("subtitle")))
         tags = self._parts(header.get("text_tag_list"))
         shown = paragraphs(lines(*headings, tags), self._parts(body or _in_one_language(card.get("i18n_elements"))))
-        return shown or (self.cannot_read("card") if card.get("type") or card.get("json_card") else "")
+        return "" if "schema" not in card and _NEEDS_A_NEWER_CLIENT.search(shown) else shown
 
     def _parts(self, parts: object) -> str:
         return lines(*(self._row(each).strip("\n") for each in items(parts)))
