@@ -14,6 +14,14 @@ MANIFEST = Platform(
     example_room_id="oc_5ad11d72b830411d72b836c20f1e0a9b",
     direct_chat_prefix="@",
     threads_are_replies=True,
+    keeps_notes=True,
+    has_history=True,
+    reports_edits=False,
+    quoting="mention",
+    app_ids="(cli|ou)_[0-9a-z]{1,64}",  # its own, or its bot's
+    example_app_id="cli_a61e4f821889900c",
+    emoji="[A-Za-z0-9_]{1,40}",
+    example_emoji="THINKING",
     largest_upload=30 * 1000**2,
     stream_every_s=2,
 )

@@ -38,7 +38,7 @@ class FeishuArchive(Archive):
         reaches, chat_id = span.until, places.chat_of(self._access.notes, room)
         for said, has_more in reads.in_chat(self._get, chat_id, span.until) if chat_id else ():
             was_beyond, reaches = reaches < span.since, min([reaches, *(each.sent_at for each in said)])
-            roots = (each for each in said if each.thread_id and not each.thread_root)
+            roots = (each for each in said if each.thread_id)
             threads = [Thread(room.replace(thread=each.message_id), max(each.sent_at, span.since)) for each in roots]
             yield Page(self._messages(room, said, span), reaches if has_more else 0, threads, has_more)
             if was_beyond:
@@ -47,7 +47,7 @@ class FeishuArchive(Archive):
     def replies(self, thread: Address, span: Span) -> Iterator[Sequence[Message]]:
         known = self._seen.get(thread.thread)
         for root in [known] if known else reads.message(self._get, thread.thread)[:1]:
-            for said, _ in reads.in_thread(self._get, root.thread_id) if root.thread_id else ():
+            for said, _ in reads.replies_to(self._get, root):
                 yield self._messages(thread, said, span)
                 if any(each.sent_at < span.since for each in said):
                     return
@@ -56,7 +56,8 @@ class FeishuArchive(Archive):
         found = reads.message(self._get, message_id)
         if not (found and found[0].is_said and found[0].chat_id == places.chat_of(self._access.notes, place)):
             return None
-        return found[0].as_message(found[0].conversation(place), self._access.app, found[1:])
+        said = found[0].within(place) if place.thread else found[0]
+        return said.as_message(said.conversation(place), self._access.app, found[1:])
 
     def link(self, message: Message) -> str:
         link = said.message_app_link if (said := self._seen.get(message.id)) else None

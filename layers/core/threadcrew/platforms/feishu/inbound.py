@@ -92,7 +92,7 @@ class _Pressed(Record, frozen=True):
 
 class FeishuInbound(Inbound):
     def __init__(self, app: App, credentials: Credentials) -> None:
-        self._app, self._key, self._token = app, credentials.webhook_secret, credentials.app_token
+        self._app, self._key, self._token = app, credentials.encryption_key, credentials.webhook_secret
 
     def is_authentic(self, headers: Mapping[str, str], body: bytes, now: float) -> bool:
         """Feishu signs everything but its challenge, which is only encrypted."""

@@ -157,7 +157,7 @@ class FeishuLookups(Lookups):
         address, get = before.address, partial(self._get, within_s=http.USUAL_S)
         if before.id and before.id == address.thread:
             return []
-        root = reads.message(get, address.thread)[:1] if address.thread else []
+        root = [each.as_first() for each in reads.message(get, address.thread)[:1]] if address.thread else []
         listed = (each for each in self._listed(before, root) if not before.id or each.order < before.order)
         said = [*islice(listed, count), *root]
         inside, by_id = reads.inside_forwards(get, said), {each.message_id: [each] for each in said}
@@ -187,13 +187,13 @@ class FeishuLookups(Lookups):
     ) -> tuple[Message, FeishuMessage | None, FeishuMessage | None]:
         """Returns the message with all its content, and as Feishu has it and the one that it replies to."""
         get, parent = partial(self._get, within_s=within_s), list[FeishuMessage]()
-        said, *inside = reads.message(get, message.id) or [None]
-        if not (said and said.is_said):
+        if not ((found := reads.message(get, message.id)) and found[0].is_said):
             return message, None, None
+        said = found[0].within(message.address)
         if parent_id := said.quoted_id or (with_root and said.thread_root):
             with suppress(Declined):
                 parent = reads.message(get, parent_id)
-        whole = said.as_message(message.address, self._app, [*filter(None, inside)], parent if said.quoted_id else ())
+        whole = said.as_message(message.address, self._app, found[1:], parent if said.quoted_id else ())
         author = message.author.replace(name=whole.author.name) if said.sender.sender_name else message.author
         return whole.replace(author=author), said, next(iter(parent), None)
 
@@ -201,22 +201,26 @@ class FeishuLookups(Lookups):
         """Feishu still lists a recalled message, without its content."""
         if noted := places.of_message(self._notes, place, message_id):
             return noted
-        for said in reads.message(partial(self._get, within_s=within_s), message_id)[:1]:
-            return places.Placed(said.conversation(places.room_of(self._notes, place, said.chat_id)), said.sent_at)
-        return None
+        get = partial(self._get, within_s=within_s)
+        if (said := next(iter(reads.message(get, message_id)), None)) is None:
+            return None
+        with suppress(Declined):
+            if said.thread_root and any(each.thread_id != said.thread_id for each in reads.message(get, said.thread_root)[:1]):
+                said = said.as_first()
+        return places.Placed(said.conversation(places.room_of(self._notes, place, said.chat_id)), said.sent_at)
 
     def _listed(self, before: Message, root: list[FeishuMessage]) -> Iterator[FeishuMessage]:
         """A conversation's messages, the newest first, and without a thread's first."""
         address, get = before.address, partial(self._get, within_s=http.USUAL_S)
-        if root and root[0].thread_id:
-            pages = reads.in_thread(get, root[0].thread_id)
-        elif address.thread and not root:
+        if root:
+            pages = reads.replies_to(get, root[0])
+        elif address.thread:
             raise Refused("the thread's first message is gone")
-        elif not address.thread and (chat_id := places.chat_of(self._notes, address)):
+        elif chat_id := places.chat_of(self._notes, address):
             pages = reads.in_chat(get, chat_id, before.sent_at)
         else:
             return
-        yield from (each for page in pages for each in page.said if each.thread_root == address.thread)
+        yield from (each for page in pages for each in page.said)
 
     def _chat(self, place: Address, within_s: float) -> reads.Chat:
         return self._get(f"im/v1/chats/{place.room}", {}, within_s).field("data", reads.Chat)

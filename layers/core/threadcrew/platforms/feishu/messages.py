@@ -84,13 +84,20 @@ class FeishuMessage(Record, frozen=True):
 
     @property
     def thread_root(self) -> str:
-        """The id of its thread's first message, if it is a reply in a thread."""
+        """The id of its thread's first message, if it is a reply in a thread. See `as_first` for a look-alike."""
         return self.root_id if self.thread_id and self.root_id and self.root_id != self.message_id else ""
 
     @property
     def quoted_id(self) -> str:
         """Every reply in a thread has the first message as its parent, and quotes nothing."""
         return self.parent_id if self.parent_id and self.parent_id != self.thread_root else ""
+
+    def as_first(self) -> "FeishuMessage":
+        """For a message that is known to be no reply. Once a quote has a thread of its own, it looks like one."""
+        return self.replace(root_id=None)
+
+    def within(self, conversation: Address) -> "FeishuMessage":
+        return self if self.root_id == conversation.thread else self.as_first()
 
     def conversation(self, room: Address) -> Address:
         """A message in a group begins a thread, in which it is answered."""

@@ -68,21 +68,25 @@ def listed(get: Get, path: str, query: Mapping[str, object], most_pages: int = 5
 def message(get: Get, message_id: str) -> list[FeishuMessage]:
     """One message, and then those inside it if it is a merged forward. It is empty if the message is gone."""
     with harmless(RECALLED, DELETED):
-        said = decoded(get(f"im/v1/messages/{message_id}", _AS_PEOPLE_SEE_IT).field("data", Listed))
+        said = _decoded(get(f"im/v1/messages/{message_id}", _AS_PEOPLE_SEE_IT).field("data", Listed))
         own = [each for each in said if each.message_id == message_id][:1]
         return own and [*own, *(each for each in said if each.upper_message_id)]
     return []
 
 
 def in_chat(get: Get, chat_id: str, until: float | None) -> Iterator[MessagePage]:
-    """A chat's messages, the newest first. In an ordinary group, they do not include its threads' replies."""
+    """A chat's messages, the newest first, without its threads' replies."""
     end = {} if until is None else {"end_time": int(until) + 1}
-    return _pages(get, {"container_id_type": "chat", "container_id": chat_id, **end})
+    container = {"container_id_type": "chat", "container_id": chat_id, "only_thread_root_messages": "true"}
+    for said, has_more in _pages(get, {**container, **end}):
+        yield MessagePage([each.as_first() for each in said], has_more)
 
 
-def in_thread(get: Get, thread_id: str) -> Iterator[MessagePage]:
-    """A thread's messages, the newest first. Feishu takes no range of time for these."""
-    return _pages(get, {"container_id_type": "thread", "container_id": thread_id})
+def replies_to(get: Get, first: FeishuMessage) -> Iterator[MessagePage]:
+    """The replies in a message's thread, the newest first. Feishu takes no range of time for these."""
+    container = {"container_id_type": "thread", "container_id": first.thread_id}
+    for said, has_more in _pages(get, container) if first.thread_id else ():
+        yield MessagePage([each for each in said if each.message_id != first.message_id], has_more)
 
 
 def inside_forwards(get: Get, newest_first: Sequence[FeishuMessage]) -> dict[str, list[FeishuMessage]]:
@@ -96,8 +100,8 @@ def inside_forwards(get: Get, newest_first: Sequence[FeishuMessage]) -> dict[str
 
 def _pages(get: Get, container: Mapping[str, object]) -> Iterator[MessagePage]:
     query = {**container, "sort_type": "ByCreateTimeDesc", "page_size": _PAGE, **_AS_PEOPLE_SEE_IT}
-    return (MessagePage(decoded(page), page.has_more) for page in listed(get, "im/v1/messages", query))
+    return (MessagePage(_decoded(page), page.has_more) for page in listed(get, "im/v1/messages", query))
 
 
-def decoded(page: Listed) -> list[FeishuMessage]:
+def _decoded(page: Listed) -> list[FeishuMessage]:
     return content.decodable(page.items or (), partial(msgspec.convert, type=FeishuMessage))

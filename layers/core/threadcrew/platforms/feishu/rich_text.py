@@ -19,7 +19,7 @@ _IN_MARKDOWN = re.compile(
     r"|</?(?:font|text_tag)\b[^<>]{0,100}>"
     r"|&#(?P<entity>3[2-9]|[4-9][0-9]|1[01][0-9]|12[0-6]);"
 )
-_NEEDS_A_NEWER_CLIENT = re.compile("请升级至最新版本客户端|[Uu]pgrade to the latest .{0,20}(app|client)")
+_NEEDS_A_NEWER_CLIENT = re.compile("请升级至最新版本?客户端|[Uu]pgrade to the latest .{0,20}(app|client)")
 """What an event has in place of a card of schema 2.0."""
 _EVENTS = ("share_calendar_event", "calendar", "general_calendar")
 _NOT_SHOWN = ("standard_icon", "custom_icon", "fallback_text")
@@ -217,8 +217,8 @@ def _target(button: Node) -> str:
 
 
 def _choices(field: Node) -> list[object]:
-    own = (field.get(key) for key in ("label", "text", "placeholder", "default_value"))
-    return [*own, *(each.get("text") for each in nodes(field.get("options")))]
+    own = (field.get(key) for key in ("label", "text", "placeholder", "default_value", "initial_date"))
+    return [*own, *(node(each).get("text", each) for each in items(field.get("options")))]
 
 
 def _cell(value: object) -> str:
