@@ -60,7 +60,9 @@ class People(State):
 
     def forward(self, *originals, author="alice", after=None, **more):
         """A merged forward of messages. A text stands for one that Carol wrote in another chat."""
-        said = [self.say(each, "carol", room=RANDOM, mention=False) if isinstance(each, str) else each for each in originals]
+        said = [
+            self.say(each, "carol", room=RANDOM, mention=False) if isinstance(each, str) else each for each in originals
+        ]
         more |= {"kind": "merge_forward", "content": "Merged and Forwarded Message"}
         forward = self.say("", author, after, mention=False, **more)
         own = [self.messages[each.id] | {"upper_message_id": forward.id} for each in said]
@@ -96,7 +98,10 @@ class People(State):
         chat = self.chats[post.place.room]
         ours = f"@{PEOPLE[chat.members[0]]}" if chat.mode == "p2p" else chat.id
         drawn = next(_button_values(json.loads(self.messages[post.id]["body"]["content"])), None)
-        action = {"tag": "button", "value": (drawn or {"room": ours, "thread": post.place.thread or ""}) | {"value": value}}
+        action = {
+            "tag": "button",
+            "value": (drawn or {"room": ours, "thread": post.place.thread or ""}) | {"value": value},
+        }
         operator = {"tenant_key": sender_named(author)["tenant_key"], **_ids(PEOPLE[author])}
         pressed = {"operator": operator, "token": self._id("c"), "action": action, "host": "im_message"}
         pressed["context"] = {"open_message_id": post.id, "open_chat_id": room or chat.id}
@@ -146,7 +151,10 @@ class People(State):
     def _with_files(self, words, files):
         first = files[0]
         if words or len(files) > 1:
-            return "post", {"title": "", "content": [[{"tag": "text", "text": words}], *([_inline(each)] for each in files)]}
+            return "post", {
+                "title": "",
+                "content": [[{"tag": "text", "text": words}], *([_inline(each)] for each in files)],
+            }
         if first.is_voice:
             return "audio", {"file_key": _key_of(first), "duration": 2000}
         kind = "image" if _is_image(first) else "file"

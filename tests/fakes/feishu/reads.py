@@ -111,4 +111,8 @@ def _page(everything, fields, largest):
     if not 1 <= size <= largest:
         raise Refusal(99992402)
     has_more = start + size < len(everything)
-    return {"items": everything[start : start + size], "has_more": has_more, "page_token": f"page{start + size}" * has_more}
+    return {
+        "items": everything[start : start + size],
+        "has_more": has_more,
+        "page_token": f"page{start + size}" * has_more,
+    }

@@ -31,6 +31,7 @@ US = {"id": APP, "id_type": "app_id", "sender_type": "app", "tenant_key": TENANT
 ERRORS = {
     2200: (400, "internal error"),
     10014: (200, "app secret invalid"),
+    41050: (400, "no user authority error"),
     99991400: (429, "request trigger frequency limit"),
     99991403: (429, "This month's API call quota has been exceeded"),
     99991662: (400, "app not in use"),
@@ -48,6 +49,7 @@ ERRORS = {
     230028: (400, "The messages do NOT pass the audit."),
     230031: (400, "Message can only be modified within 14 days after sending."),
     230049: (400, "The message is being sent."),
+    230050: (400, "The message is invisible to the operator."),
     230055: (400, "The type of file upload does not match the type of message being sent."),
     230071: (400, "The group to which the message belongs does not support reply in thread."),
     230099: (400, "Failed to create card content."),
@@ -57,6 +59,7 @@ ERRORS = {
     231007: (400, "The operator has no permission to delete this reaction."),
     231008: (400, "The operator has no access to the message."),
     231011: (400, "The request has an invalid reaction_id."),
+    232006: (400, "Your request specifies a chat_id which is invalid."),
     232009: (400, "Your request specifies a chat which has already been dissolved."),
     232011: (400, "Operator can NOT be out of the chat."),
     232027: (400, "There are no valid members in the ID list specified in your request."),
@@ -64,9 +67,11 @@ ERRORS = {
     232029: (400, "There are no available candidates for chat owner."),
     232043: (400, "Your request contains unavailable ids."),
     234001: (400, "Invalid request param."),
+    234003: (400, "File not in message."),
     234006: (400, "The file size exceed the max value."),
     234010: (400, "File's size can't be 0."),
     234011: (400, "Can't recognize the image format."),
+    234043: (400, "Unsupported message type."),
 }
 """The HTTP status and the message of each code."""
 ROUTES = {}

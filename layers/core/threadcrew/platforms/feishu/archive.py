@@ -1,4 +1,4 @@
-"""Feishu's messages, from its history of chats and threads. A bot cannot use its search, and a link names no message."""
+"""Feishu's messages, from its chats' history. A bot cannot use its search, and a link names no message."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial

@@ -24,7 +24,7 @@ RECEIVED, EDITED, RECALLED = "im.message.receive_v1", "im.message.updated_v1", "
 REACTED, DEPARTED, PRESSED = "im.message.reaction.created_v1", "contact.user.deleted_v3", "card.action.trigger"
 
 _OLDEST_S, _LARGEST_SKEW_S = 8 * 3600, 300
-"""Feishu's last retry comes after seven hours, perhaps with its first signature. Within that, a replay is a duplicate."""
+"""Feishu retries for seven hours, perhaps with its first signature. Until then, a replay counts as a duplicate."""
 _LARGEST_CHALLENGE = 2_000
 _CHALLENGE = re.compile(r"[\w-]{1,200}", re.ASCII)
 _TIME = re.compile(r"([0-9]{10})([0-9]{0,9})")
@@ -171,7 +171,7 @@ def _message_in(body: _Body, tenant: Address) -> tuple[FeishuMessage, Address]:
     """Gives an event's message the shape that it has in history."""
     sent, sender = node(body.event.get("message")), node(body.event.get("sender"))
     writer = {key: string(sender, key) for key in ("sender_type", "tenant_key")}
-    shaped = {"sender": writer | {"id": string(sender.get("sender_id"), "open_id")}, "upper_message_id": None}
+    shaped: Node = {"sender": writer | {"id": string(sender.get("sender_id"), "open_id")}, "upper_message_id": None}
     shaped |= {"msg_type": string(sent, "message_type"), "body": {"content": sent.get("content")}}
     said = msgspec.convert(sent | shaped, FeishuMessage)
     if not (said.chat_id and (said.sender.id or said.sender.is_app)):

@@ -99,7 +99,9 @@ class FeishuLookups(Lookups):
             return None
         ids = (said.sender.id, *heard.app_ids) if said and heard.app_ids else heard.app_ids
         answers_us = bool(parent and parent.sender.is_us(self._app))
-        return heard.replace(message=message, app_ids=tuple(dict.fromkeys(ids)), answers_us=answers_us, is_partial=False)
+        return heard.replace(
+            message=message, app_ids=tuple(dict.fromkeys(ids)), answers_us=answers_us, is_partial=False
+        )
 
     def complete_amended(self, amended: Amended, within_s: float = http.USUAL_S) -> Amended | None:
         place = amended.address
@@ -205,7 +207,9 @@ class FeishuLookups(Lookups):
         if (said := next(iter(reads.message(get, message_id)), None)) is None:
             return None
         with suppress(Declined):
-            if said.thread_root and any(each.thread_id != said.thread_id for each in reads.message(get, said.thread_root)[:1]):
+            if said.thread_root and any(
+                each.thread_id != said.thread_id for each in reads.message(get, said.thread_root)[:1]
+            ):
                 said = said.as_first()
         return places.Placed(said.conversation(places.room_of(self._notes, place, said.chat_id)), said.sent_at)
 

@@ -18,7 +18,10 @@ class Placed(NamedTuple):
 def notes_of(message: Message, chat_id: str) -> list[Note]:
     address, installation = message.address, message.address.installation
     place = Note(installation, f"message {message.id}", f"{address.room} {address.thread} {message.sent_at}", True)
-    chat = Note(installation, f"chat of {address.room}", chat_id), Note(installation, f"room of {chat_id}", address.room)
+    chat = (
+        Note(installation, f"chat of {address.room}", chat_id),
+        Note(installation, f"room of {chat_id}", address.room),
+    )
     return [place, *chat] if is_direct(address) else [place]
 
 
