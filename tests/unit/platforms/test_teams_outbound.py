@@ -9,8 +9,8 @@ from PIL import Image
 
 from tests.fakes.chat import Place
 from tests.fakes.server import Webhook
-from tests.teams_adapter import CHANNEL, GROUP_CHAT, direct, keep_note, outbound_of, picture, post_in
 from tests.fakes.teams.state import GENERAL, GROUP, PEOPLE, chat_id, user_id
+from tests.teams_adapter import CHANNEL, GROUP_CHAT, direct, keep_note, outbound_of, picture, post_in
 from threadcrew.domain.messages.message import Author, Mention
 from threadcrew.domain.messages.posts import EphemeralMessage, Notice, Status
 from threadcrew.domain.phrases import phrase
@@ -136,7 +136,9 @@ def test_text_is_shown_as_written_and_never_as_markup(show, live):
 @pytest.mark.parametrize("live", [False, True], ids=["text", "card"])
 def test_lists_code_quotes_and_links_keep_their_shape(show, live):
     code = "if a < b:\n    **c** = d\n e"
-    post = show(f"# Plan\n\n- one\n  - two\n\n```py\n{code}\n```\n\n> said\n\n[here](https://a.invalid/?b&c)", live=live)
+    post = show(
+        f"# Plan\n\n- one\n  - two\n\n```py\n{code}\n```\n\n> said\n\n[here](https://a.invalid/?b&c)", live=live
+    )
     assert post.text == f"Plan\n\n• one\n    • two\n\n{code}\n\nsaid\n\nhere"
     assert (post.code, post.links) == ([code], ["https://a.invalid/?b&c"])
 
