@@ -16,6 +16,7 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import CONCIERGE, PLANNER
 from threadcrew.domain.task.attempt_results import AskBack, AskFor, Decision, Decline, HandOver, Propose, Result
 from threadcrew.domain.task.plans import Kind, Plan, Role, Step
+from threadcrew.domain.text.topics import LONGEST_TOPIC, topic_of
 from threadcrew.prompts import prompt
 from threadcrew.prompts.attachments import by_name
 from threadcrew.prompts.fences import fenced, joined, wire_size
@@ -141,7 +142,7 @@ def _decide(planned: Planned, brief: Brief) -> Decision | Phrase:
         goal,
         steps,
         planned.bounds or old.bounds,
-        " ".join((planned.topic or old.topic or goal).split())[:60],
+        _topic(planned.topic or old.topic, goal, [card.name for card in brief.cards]),
         planned.place or old.place,
         for_software=planned.kind == "software" or (old.for_software and planned.kind == "proposal"),
         revises=old.revises or (brief.project if planned.revises or brief.quotes_project else ""),
@@ -154,6 +155,10 @@ def _decide(planned: Planned, brief: Brief) -> Decision | Phrase:
         planned.kind == "one_bot" and len(made.crew) == len(steps) == 1 and not (brief.current or made.wants_room)
     )
     return HandOver(steps[0].bot) if is_plain else Propose(made)
+
+
+def _topic(topic: str, goal: str, bots: Sequence[str]) -> str:
+    return topic_of(topic, bots) or topic_of(goal, bots) or " ".join((topic or goal).split())[:LONGEST_TOPIC]
 
 
 def _steps(planned: Planned, current: Plan | None) -> tuple[Step, ...] | Phrase:

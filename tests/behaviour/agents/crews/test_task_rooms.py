@@ -54,6 +54,20 @@ def test_the_room_is_named_for_the_topic_and_stays_and_the_report_goes_to_who_as
     assert not results(chat, said.place)
 
 
+@pytest.mark.parametrize(
+    ("drafted", "name"),
+    [
+        ({"topic": "@writer open a room for “Spring Sales”"}, "spring-sales"),
+        ({"topic": "建个群讨论春季销售"}, "春季销售"),
+        ({"topic": "@writer", "goal": "Create a channel about spring sales."}, "spring-sales"),
+    ],
+)
+def test_the_rooms_name_has_none_of_the_requests_wording(crew, slack, drafted, name):
+    will_plan(crew.model, planned(*FOUR, **drafted))
+    crew.press(slack, question(slack, crew.tell(slack, "the report")), "Run")
+    assert list(slack.rooms.values()) == [name]
+
+
 def test_a_slack_room_is_private_and_holds_the_author_and_us(crew, slack):
     for _ in range(2):
         will_plan(crew.model, planned(*FOUR, topic="春季 销售!"))
