@@ -17,6 +17,7 @@ from threadcrew.domain.people import access
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import CONCIERGE
+from threadcrew.domain.task.absences import Absence
 from threadcrew.domain.task.approval_posts import ApprovalPost
 from threadcrew.domain.task.attempt_results import Misconfiguration, Outage, Result, Spoken, Suggest
 from threadcrew.domain.task.hand_overs import HandOvers
@@ -138,6 +139,7 @@ class FeatureState(Record, frozen=True):
     """Set if a trigger has opened the task, or the crew that it redoes."""
     may_be_for_later: bool = False
     """Set until a person's request begins. Meanwhile, an attempt in the model function only asks if it is for later."""
+    absence: Absence | None = None
 
 
 class Task(Record, frozen=True):
