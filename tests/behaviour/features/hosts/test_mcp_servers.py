@@ -125,7 +125,7 @@ def test_a_sleeping_host_is_woken_only_for_a_call(crew, slack, serve, host, ask)
     assert (slack.texts(ask("Hello.")), crew.switched) == (["Hello."], [])
     said = ask(Use("call_tool", name="notes__count", arguments={}), "One.")
     assert ("counted 1" in crew.model.last("researcher").outputs[0], crew.switched) == (True, [("laptop", "wake")])
-    assert "laptop, which is asleep and is being woken" in slack.texts(said)[0]
+    assert "laptop, which had been put to sleep" in slack.texts(said)[0]
 
 
 @pytest.mark.parametrize("how", ["disconnect", "vanish"])

@@ -178,3 +178,53 @@ def test_lines_that_wait_together_for_a_host_are_one_request(crew, slack, away, 
     away.connect()
     (step,) = away.held
     assert "line 0\nline 1\nline 2\nline 3\nline 4" in step.work.request
+
+
+@pytest.fixture
+def resting(crew, slack, asleep):
+    """Has been told to sleep within the last ten seconds."""
+    crew.tell(slack, "@coder work")
+    asleep.connect()
+    asleep.finish()
+    while "sleep" not in actions(crew):
+        crew.wait(10)
+    return asleep
+
+
+def test_one_post_says_what_is_true_of_a_host_that_was_just_put_to_sleep(crew, slack, resting):
+    said = crew.tell(slack, "@coder more")
+    resting.connect()  # the same run of its program, so the machine has yet to go down
+    assert ["has just been put to sleep" in text for text in slack.texts(said)] == [True]
+    assert (resting.held, actions(crew)) == ([], ["wake", "sleep"])
+    resting.vanish()
+    while actions(crew)[-1] == "sleep":
+        assert "is being woken" not in slack.texts(said)[0]
+        crew.wait(10)
+    assert ["is being woken" in text for text in slack.texts(said)] == [True]
+    resting.connect()
+    assert slack.texts(said) == ["coder had to wait for laptop."]
+
+
+def test_a_host_that_has_started_again_since_it_was_put_to_sleep_gets_its_work_at_once(crew, slack, resting):
+    resting.disconnect()
+    said = crew.tell(slack, "@coder more")
+    resting.process = "second"
+    resting.connect()
+    resting.finish()
+    assert slack.texts(said) == ["coder had to wait for laptop.", "THE-ANSWER"]
+
+
+def test_the_thread_is_told_while_waking_fails(crew, slack, asleep, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(crew, "switch", lambda *_: 1 / 0)
+        said = crew.tell(slack, "@coder work")
+        crew.wait(100)
+        assert ["Waking it has failed" in text for text in slack.texts(said)] == [True]
+    crew.wait(40)
+    assert ["is being woken" in text for text in slack.texts(said)] == [True]
+
+
+def test_a_stopped_request_no_longer_says_that_it_waits(crew, slack, away):
+    said = crew.tell(slack, "@coder work")
+    crew.tell(slack, "stop", after=said)
+    assert slack.texts(said)[0] == "coder had to wait for laptop."

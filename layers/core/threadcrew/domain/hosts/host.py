@@ -5,6 +5,7 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.task.task import Task
 
 NAME = "[a-z0-9][a-z0-9_-]{0,39}"
+TIME_TO_GO_DOWN_S = 90
 
 
 class WakeAction(Record, frozen=True):
@@ -52,6 +53,10 @@ class Host(Record, frozen=True):
     woken_at: float | None = None
     resting_until: float = 0
     """Until this time the host gets no work, since it was told to sleep and may go down at any moment."""
+    process: str = ""
+    """The run of the host's program that last synced. It is kept only for a host with a wake action."""
+    slept_process: str = ""
+    """The run that was put to sleep. A sync from another one shows that the machine is up again."""
     version: int = 0
 
     @property
@@ -69,6 +74,14 @@ class Host(Record, frozen=True):
 
     def is_present(self, now: float) -> bool:
         return self.connection is not None and now >= self.resting_until
+
+    def running(self, process: str) -> "Host":
+        """A new run of the program ends the host's rest. A mere reconnection does not, since it may still go down."""
+        if self.wake is None:
+            return self
+        if self.slept_process not in ("", process):
+            return self.replace(process=process, slept_process="", resting_until=0)
+        return self.replace(process=process)
 
     def needed(self, now: float) -> "Host":
         return self.replace(busy_at=now) if self.wake else self

@@ -2,18 +2,19 @@
 
 import hashlib
 from collections.abc import Collection
+from functools import partial
 
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.builds import build_rounds
 from threadcrew.domain.builds.project import contract_of
-from threadcrew.domain.hosts.host import Host, awaits_host, host_of, runs_on_host
+from threadcrew.domain.hosts.host import TIME_TO_GO_DOWN_S, Host, awaits_host, host_of, runs_on_host
 from threadcrew.domain.hosts.host_usage import HostUsage, UsageReport
 from threadcrew.domain.messages.message import Address
 from threadcrew.domain.messages.posts import Answer, Notice, Section
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
-from threadcrew.domain.task import basic_rules, remote_steps, steering, tool_progress, waiting
+from threadcrew.domain.task import absences, basic_rules, remote_steps, steering, tool_progress, waiting
 from threadcrew.domain.task.attempt_results import AskPerson, HandOver, Result
 from threadcrew.domain.task.effects import Change, Elsewhere, WakeHost, change
 from threadcrew.domain.task.hand_overs import MOST_DONE_CHARS
@@ -55,15 +56,22 @@ def wake_host(task: Task, after_s: int = 0) -> Change:
     return change(task, WakeHost(task.placement.host, task.id, task.attempts, after_s))
 
 
-def found_away(task: Task, host: Host, now: float) -> Change:
-    if not (task.attempt and awaits_host(task) and task.placement and task.placement.stage is not Stage.AWAY):
+def found_away(task: Task, host: Host, now: float, *, waking_failed: bool = False) -> Change:
+    """Tell the thread why the attempt waits, or correct what it was told."""
+    if not (awaits_host(task) and task.placement):
         return change(task)
-    minutes = max(round((task.attempt.lease_until - now) / 60), 1)
-    words = phrase("host.waking" if host.wake else "host.away", bot=task.bot, host=host.name, minutes=minutes)
-    told = [] if task.knows_host_is_away else [Notice(words)]
-    return change(
-        task.placed(stage=Stage.AWAY).replace(knows_host_is_away=False), Audit("host_away", bot=task.bot), *told
-    )
+    if task.placement.stage is Stage.AWAY and task.features.absence is None:  # release 0.1.0 has told the thread
+        return change(task)
+    waits = partial(phrase, bot=task.bot, host=host.name, minutes=absences.minutes_left(task, now))
+    if host.wake is None:
+        words = waits("host.away")
+    elif now < host.resting_until:
+        words = waits("absence.host_resting", seconds=TIME_TO_GO_DOWN_S)
+    else:
+        words = waits("absence.host_not_woken" if waking_failed else "host.waking")
+    audits = [] if task.placement.stage is Stage.AWAY else [Audit("host_away", bot=task.bot)]
+    task, notices = absences.tell(task, host.name, words)
+    return change(task.placed(stage=Stage.AWAY).replace(knows_host_is_away=False), *audits, *notices)
 
 
 def has_waited_out(task: Task, now: float) -> bool:
@@ -80,7 +88,8 @@ def queue(task: Task, now: float, limits: Limits) -> Change:
     """Mark the attempt as queued on a busy host, and extend the wake window so that it does not expire."""
     if not (task.attempt and awaits_host(task)):
         return change(task)
-    return change(_leased(task, now, limits.wake_window_s).placed(stage=Stage.QUEUED))
+    queued = _leased(task, now, limits.wake_window_s).placed(stage=Stage.QUEUED)
+    return change(queued.replace(knows_host_is_away=False))
 
 
 def claim(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from threadcrew.domain.messages.posts import Answer, Echo, Notice, Reaction, Retraction, Status
 from threadcrew.domain.phrases import phrase
-from threadcrew.domain.task import pauses, receipts
+from threadcrew.domain.task import absences, pauses, receipts
 from threadcrew.domain.task.effects import Effect, Elsewhere
 from threadcrew.domain.task.questions import Fate
 from threadcrew.domain.task.task import State, Task
@@ -18,7 +18,7 @@ def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> lis
     first: list[Effect] = [effect for effect in effects if isinstance(effect, Echo)]
     effects = [effect for effect in effects if not isinstance(effect, Echo)]
     if before:
-        first += (*_retractions(before, after, effects), *_wait_at_peer(before, after))
+        first += (*_retractions(before, after, effects), *_wait_at_peer(before, after), *absences.closing(before, after))
     last: list[Effect] = []
     old, new = before and before.open_question, after.open_question
     closing = [old.closing(_fate(after, old.can_be_changed))] if old and old != new else []

@@ -36,7 +36,8 @@ def sync(deployment: Deployment, connection: str, call: Sync) -> Synced:
     mailbox = deployment.store.hosts.mailbox(call.host)
     calls = deployment.store.hosts.server_calls(call.host) if call.servers or call.calls else []
     host = connected_host(deployment, call.host, connection)
-    serial = _record_announcement(deployment, host, call).serial
+    announced = _record_announcement(deployment, host, call)
+    host, serial = host.replace(resting_until=announced.resting_until), announced.serial
     exchanged = server_calls.exchange(deployment, host, call, calls)
     taken = [reports.take(deployment, host, report) for report in call.steps if report.task in mailbox]
     for report in (report for report in call.steps if report.task not in mailbox):
@@ -62,7 +63,7 @@ def _record_announcement(deployment: Deployment, host: Host, call: Sync) -> Host
         host = host.replace(
             bots=bots, takes_bots=call.new_bots is not None, builds=call.builder.abilities if call.builder else None
         )
-        host = host.replace(servers=call.servers)
+        host = host.replace(servers=call.servers).running(call.process)
         return host.needed(now) if call.steps or call.calls else host
 
     return host if noted(host) == host else update(deployment, host.name, lambda host, _: noted(host))[1]

@@ -1,11 +1,12 @@
 """Handles the wake queue: notifies or wakes a host whose work waits, and puts an idle one to sleep."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.hosts import host_steps
-from threadcrew.domain.hosts.host import Host, awaits_host
+from threadcrew.domain.hosts.host import TIME_TO_GO_DOWN_S, Host, awaits_host
 from threadcrew.domain.hosts.server_calls import ServerCall
 from threadcrew.domain.task.effects import Change, NotifyHost, WakeHost, change
 from threadcrew.domain.task.placements import Stage
@@ -17,7 +18,6 @@ from threadcrew.tasks.commits import transition
 from threadcrew.tasks.transaction import Transaction
 
 AGAIN_AFTER_S = 30
-TIME_TO_GO_DOWN_S = 90
 _CLAIM_WITHIN_S = 15
 
 Switch = Callable[[Host, Literal["wake", "sleep"]], None]
@@ -53,18 +53,25 @@ def _wake_for_task(deployment: Deployment, switch: Switch, name: str, task_id: s
     def rule(task: Task, transaction: Transaction) -> Change:
         if host_steps.has_waited_out(task, transaction.now):
             return host_steps.give_up(task)
-        if not waits(task):
+        return change(task.placed(summoned=True) if waits(task) else task)
+
+    def tell(task: Task, transaction: Transaction, *, failed: bool) -> Change:
+        if not waits(task) or has_answered(task):
             return change(task)
-        task = task.placed(summoned=True)
-        return change(task) if has_answered(task) else host_steps.found_away(task, host, transaction.now)
+        return host_steps.found_away(task, host, transaction.now, waking_failed=failed)
 
     task = transition(deployment, task_id, rule)
     if task is None or not waits(task):
         _wake_for_calls(deployment, switch, host)
         return False
     deployment.send([NotifyHost(host.connection)] if host.connection else [])
-    if host.wake and not has_answered(task):
-        _wake_once(deployment, switch, name)
+    failed = True
+    try:
+        if host.wake and not has_answered(task):
+            _wake_once(deployment, switch, name)
+        failed = False
+    finally:
+        transition(deployment, task_id, partial(tell, failed=failed))
     return True
 
 
@@ -106,7 +113,7 @@ def _sleep_if_idle(deployment: Deployment, switch: Switch, name: str) -> None:
     def rule(host: Host, _: Batch) -> Host:
         due_at = host.sleep_due_at(idle_s)
         is_due = due_at is not None and due_at <= now and host.resting_until <= now
-        return host.replace(resting_until=now + TIME_TO_GO_DOWN_S) if is_due else host
+        return host.replace(resting_until=now + TIME_TO_GO_DOWN_S, slept_process="") if is_due else host
 
     before, resting = update(deployment, name, rule)
     if resting.resting_until == before.resting_until:
@@ -118,5 +125,5 @@ def _sleep_if_idle(deployment: Deployment, switch: Switch, name: str) -> None:
         deployment.send([NotifyHost(host.connection)] if host.connection else [])
         return
     switch(resting, "sleep")
-    update(deployment, name, lambda host, _: host.replace(busy_at=None, woken_at=None))
+    update(deployment, name, lambda host, _: host.replace(busy_at=None, woken_at=None, slept_process=host.process))
     log.info("host put to sleep", host=name)
