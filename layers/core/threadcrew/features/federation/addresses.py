@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 _PORT = "(:[1-9][0-9]{0,4})?"
 _SECURE = re.compile(rf"https://[a-z0-9][a-z0-9.-]{{0,252}}{_PORT}", re.IGNORECASE | re.ASCII)
-_LOCAL = re.compile(rf"http://(127\.0\.0\.1|localhost){_PORT}")
+_LOCAL = re.compile(rf"https?://(127\.0\.0\.1|localhost){_PORT}")
 
 RULE = "A deployment's address is https:// and a host, with no path. Only local stacks reach each other on loopback."
 

@@ -45,7 +45,7 @@ def over_http(our_url: str, url: str, body: bytes) -> tuple[int, bytes]:
     except ToolFailure:
         raise OSError("its name stands for no public address") from None
     except (OSError, HTTPError, HTTPException, ValueError) as error:
-        raise OSError(type(error).__name__) from None
+        raise OSError(_described(error)) from None
 
 
 def download(our_url: str, url: str, within_s: float) -> Iterator[bytes]:
@@ -68,7 +68,7 @@ def download(our_url: str, url: str, within_s: float) -> Iterator[bytes]:
                     break
                 came_from, url = _origin(url), urljoin(url, location)
     except (ToolFailure, OSError, HTTPError, HTTPException, ValueError) as error:
-        raise (TimeoutError if time.monotonic() >= until else ConnectionError)(type(error).__name__) from None
+        raise (TimeoutError if time.monotonic() >= until else ConnectionError)(_described(error)) from None
     raise (FileNotFoundError if status == HTTPStatus.NOT_FOUND else ConnectionError)(f"status {status}")
 
 
@@ -84,6 +84,13 @@ def hand_over(post: HttpPost, url: str, signed: str) -> Objection | None:
         return msgspec.json.decode(reply, type=Objection)
     except (msgspec.MsgspecError, ValueError, RecursionError):
         return Objection("unreachable", f"The response has status {status}.")
+
+
+def _described(error: Exception) -> str:
+    """An error's own message may quote an address, which for a download holds a grant."""
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its TLS certificate was refused ({error.verify_message.rstrip('.'):.300})"
+    return type(error).__name__
 
 
 @contextmanager
@@ -113,9 +120,10 @@ def _origin(url: str) -> str:
 def _connection(url: str, our_url: str) -> HTTPConnection:
     """Connects to a public address. A peer names its own, and must not be able to aim us at a private one."""
     parts = urlsplit(url)
-    if addresses.are_local(url, our_url):
+    is_local = addresses.are_local(url, our_url)
+    if is_local and parts.scheme == "http":
         return HTTPConnection("127.0.0.1", parts.port, timeout=CONNECT_WITHIN_S)
-    address, *_ = asyncio.run(public(parts.hostname or ""))
+    address = "127.0.0.1" if is_local else asyncio.run(public(parts.hostname or ""))[0]
     return HTTPSConnection(
         address, parts.port or 443, timeout=CONNECT_WITHIN_S, server_hostname=parts.hostname, ssl_context=_tls()
     )
