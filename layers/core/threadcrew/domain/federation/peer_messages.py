@@ -112,7 +112,7 @@ class PeerMessage(Outgoing, frozen=True):
         """Messages with the same key count against one rate limit at their recipient."""
         if self.kind == Relayed.kind():
             return f"from {self.body['sender']}"
-        return "hub" if self.kind in (Introduction.kind(), Returned.kind()) else "own"
+        return "hub" if self.kind in HUB_CONTROL else "own"
 
     def after_own_failure(self, now: float) -> "PeerMessage":
         """Backs off a message that keeps failing, so that a flush has time for those behind it."""
@@ -150,6 +150,18 @@ class Returned(Body, frozen=True, tag="hub.returned"):
 
     letter: str
     objection: Objection
+
+
+class Delayed(Body, frozen=True, tag="hub.delayed"):
+    """The hub cannot reach `peer`, and holds our call to it. With `is_over`, it has delivered the call since."""
+
+    peer: Name
+    about: Reference
+    is_over: bool = False
+
+
+HUB_CONTROL = (Introduction.kind(), Returned.kind(), Delayed.kind())
+"""What a hub says as a hub. These kinds have a rate limit of their own."""
 
 
 def audit_of(event: str, kind: str, about: str, tries: int, objection: Objection | None = None) -> Audit:

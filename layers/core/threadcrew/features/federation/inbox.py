@@ -150,7 +150,7 @@ def _check_is_recent(signed: Signed, now: float) -> None:
 def _admit(arrival: Arrival, signed: Signed) -> None:
     transaction, name = arrival.transaction, arrival.sender.name
     meter, rules = name, transaction.settings.federation.rules_for(name)
-    if arrival.is_from_our_hub and signed.kind in (peer_messages.Introduction.kind(), Returned.kind()):
+    if arrival.is_from_our_hub and signed.kind in peer_messages.HUB_CONTROL:
         meter, rules = f"{name}/words", _HUB_CONTROL_RULES
     if len(signed.text) > rules.request_bytes:
         raise Rejection("too_large", f"A message from {name} has at most {rules.request_bytes:,} bytes.")

@@ -8,7 +8,7 @@ import msgspec
 from threadcrew.domain.federation import call_messages as wire
 from threadcrew.domain.federation.peer_messages import Body, PeerMessage, Rejection, audit_of
 from threadcrew.domain.federation.peers import subject_of
-from threadcrew.features.federation import directory, hub, incoming_calls, introductions, peer_calls, room_kinds
+from threadcrew.features.federation import delays, directory, hub, incoming_calls, introductions, peer_calls, room_kinds
 from threadcrew.features.federation.arrivals import Kind, Undelivered
 from threadcrew.store import Store
 
@@ -24,7 +24,7 @@ _CALLS = (
     Kind(wire.Failed, peer_calls.ended),
     Kind(wire.TimedOut, peer_calls.ended),
 )
-_ALL = (*_CALLS, *directory.KINDS, *hub.KINDS, *introductions.KINDS, *room_kinds.KINDS)
+_ALL = (*_CALLS, *delays.KINDS, *directory.KINDS, *hub.KINDS, *introductions.KINDS, *room_kinds.KINDS)
 _KINDS = {kind.body.kind(): kind for kind in _ALL}
 
 
