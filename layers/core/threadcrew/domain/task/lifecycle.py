@@ -14,7 +14,7 @@ from threadcrew.domain.messages.message import Address
 from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
-from threadcrew.domain.task import approvals, attempt_end, basic_rules, outages, steering, user_actions, waiting
+from threadcrew.domain.task import absences, approvals, attempt_end, basic_rules, outages, steering, user_actions, waiting
 from threadcrew.domain.task.attempt_results import AskPerson, NeedApproval, Reauthorized, Result
 from threadcrew.domain.task.deadlines import next_move, reminder_times, reminders_due
 from threadcrew.domain.task.effects import Change, Dispatch, Gather, Wake, change
@@ -215,6 +215,8 @@ def remind(task: Task, now: float, limits: Limits) -> Change:
     why = _delay(task)
     if spent > total:
         return basic_rules.pause(task, why)
+    if open_call(task) and absences.shown(task):  # the thread already knows why it waits, and for how long
+        return change(task.replace(reminders=spent))
     return change(
         task.replace(reminders=spent),
         Audit("reminded", reason=why.key),

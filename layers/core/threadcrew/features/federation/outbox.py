@@ -10,7 +10,7 @@ from threadcrew.domain.federation import peer_messages
 from threadcrew.domain.federation.peer_messages import Hello, Objection, PeerMessage, Relayed, Returned, Send
 from threadcrew.domain.federation.peers import subject_of
 from threadcrew.domain.task.effects import FlushPeerOutbox
-from threadcrew.features.federation import hub, message_kinds, signatures, transport
+from threadcrew.features.federation import delays, hub, message_kinds, signatures, transport
 from threadcrew.features.federation.arrivals import Undelivered
 from threadcrew.log import log
 from threadcrew.tasks.commits import commit
@@ -106,6 +106,7 @@ def _settle(tried: PeerMessage, objection: Objection | None, is_at_fault: bool, 
     message = transaction.store.peers.outgoing(tried.to, tried.id)
     if message is None:  # another platform worker has had it too
         return
+    delays.after_try(transaction, message, objection)
     subject, tries = subject_of(message.to), message.failures + 1
     if objection and objection.may_pass:
         log.warning("peer message delayed", peer=message.to, cause=objection.cause, tries=tries)

@@ -84,7 +84,9 @@ def test_duplicated_reordered_and_lost_requests_change_nothing(network, acme, gl
     network.wait(590)
     requests = [call.request for call in globex.model.calls]
     assert (requests.count("go"), requests.count("fix it"), chat.showing("answers: never mind")) == (1, 1, [])
-    assert (chat.texts(plain), chat.statuses(chain)[-1], is_at_rest(network)) == ([ANSWER], "done", True)
+    waits = [], *([f"coder.globex had to wait for {party}."] for party in ("hub", "globex"))
+    assert chat.texts(plain) in ([*wait, ANSWER] for wait in waits)
+    assert (chat.statuses(chain)[-1], is_at_rest(network)) == ("done", True)
 
 
 def test_a_slow_step_keeps_the_caller_patient_and_an_overtaken_word_does_nothing(network, acme, chat, away, ask):
