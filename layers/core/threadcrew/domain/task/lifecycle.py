@@ -14,7 +14,16 @@ from threadcrew.domain.messages.message import Address
 from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Limits
-from threadcrew.domain.task import absences, approvals, attempt_end, basic_rules, outages, steering, user_actions, waiting
+from threadcrew.domain.task import (
+    absences,
+    approvals,
+    attempt_end,
+    basic_rules,
+    outages,
+    steering,
+    user_actions,
+    waiting,
+)
 from threadcrew.domain.task.attempt_results import AskPerson, NeedApproval, Reauthorized, Result
 from threadcrew.domain.task.deadlines import next_move, reminder_times, reminders_due
 from threadcrew.domain.task.effects import Change, Dispatch, Gather, Wake, change
