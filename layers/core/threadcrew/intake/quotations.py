@@ -18,7 +18,7 @@ def resolve(store: Store, message: Message, quote: Quote | None) -> tuple[Quote 
     if posted and not posted.bot:  # guarantee 5: no bot sees our notices, even by way of a quote
         return None, posted
     if posted and posted.bot:
-        given = "" if unreadable_kind(quote.text) else quote.text
+        given = "" if unreadable_kind(quote.text) or (quote.is_preview and posted.text) else quote.text
         quote = quote.replace(text=given or redact_platform_tokens(posted.text), author=posted.bot, cites=posted.cites)
     elif quote.message_id and (quote := _checked(store, message, quote)) is None:
         return None, None
@@ -32,6 +32,8 @@ def _checked(store: Store, message: Message, quote: Quote) -> Quote | None:
     line = next((each for each in store.history.recent(message.address) if each.id == quote.message_id), None)
     if line and line.is_deleted:
         return None
+    if line and quote.is_preview:
+        return quote.replace(text=line.text or quote.text, attachments=line.attachments, is_preview=False)
     if line is None or not line.edited_at or line.edited_at < message.sent_at:
         return quote
     envelope = store.tasks.envelopes([line.owner]).get(line.owner)  # it takes an edit only once its task has ended

@@ -48,16 +48,16 @@ def handle_request(deployment: Deployment, event: Mapping[str, Any]) -> dict[str
 def handle_webhook(deployment: Deployment, platform: str, headers: Mapping[str, str], body: bytes) -> Reply:
     if len(body) > LARGEST_BODY:
         return Reply(413, "The body is over 1 MB.")
-    started = time.monotonic()
+    started, extra_s = time.monotonic(), platforms.PLATFORMS[platform].extra_wait_s
     try:
         # A write that we stop waiting for may still land. The platform's retry then finds a duplicate.
-        reply, signals = _threads.submit(_store, deployment, platform, headers, body).result(STORE_WITHIN_S)
+        reply, signals = _threads.submit(_store, deployment, platform, headers, body).result(STORE_WITHIN_S + extra_s)
     except Exception:
         log.exception("not stored", platform=platform)
         return Reply(503, "The message was not stored. Send it again.")
     wait(
         [_threads.submit(deployment.send, [signal]) for signal in signals],
-        timeout=started + REPLY_WITHIN_S - time.monotonic(),
+        timeout=started + REPLY_WITHIN_S + extra_s - time.monotonic(),
     )
     return reply
 

@@ -24,7 +24,7 @@ MOST_QUOTATIONS = 100
 
 _CUT = "\n[The rest of this message is too long to read.]"
 _UNREADABLE = re.compile(r"\[unreadable: (\w{1,40})\]")
-_ID = re.compile(r"[\w/]{1,50}")
+_ID = re.compile(r"[\w/:@.=-]{1,200}")
 
 
 class Reader:

@@ -41,6 +41,8 @@ class Platform(Record, frozen=True):
     webhooks: tuple[str, ...] = ()
     """The paths that the platform posts its events to. Each needs a route in `template.yaml`."""
     replies_in: str = "text/plain; charset=utf-8"
+    extra_wait_s: float = 0
+    """How much longer than three seconds it waits for a webhook's response. The ingress has ten in all."""
     oauth_path: str | None = None
     """Where an OAuth install returns. A platform that has one also has a `grants` module."""
     person_ids: str = ""

@@ -9,7 +9,7 @@ from threadcrew.domain.messages.message import Mention, Message
 from threadcrew.domain.messages.routing import NOT_A_BOT, leading_names
 
 _LONGEST_NAME = 80
-_TOKEN = re.compile(r"<[@#][&^]?[\w/]{1,50}>")
+_TOKEN = re.compile(r"<[@#][&^]?[\w/:@.=-]{1,200}>")
 _UNKNOWN = {"person": "unknown-person", "group": "unknown-group", "channel": "unknown-channel", "writer": ""}
 
 

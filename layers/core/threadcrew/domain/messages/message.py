@@ -137,6 +137,8 @@ class Quote(Record, frozen=True):
     """Whether a step has read it by following a link. Such a quotation is never stored."""
     is_question: bool = False
     """Whether it is the step's question that a hint answers, which a model wrote."""
+    is_preview: bool = False
+    """Whether the platform may have given only the beginning of the message, which our own records can complete."""
 
 
 class Message(Record, frozen=True):
@@ -160,7 +162,7 @@ class Message(Record, frozen=True):
     parts: tuple[str, ...] = ()
     """If it is a burst made into one request, the orders of its messages."""
     handle: str = ""
-    """The "@name" by which its author is mentioned, where such a mention comes without their id."""
+    """The "@name" or second id by which its author is mentioned, where such a mention comes without their id."""
 
     @property
     def identity(self) -> str:
