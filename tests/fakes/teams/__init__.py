@@ -1,10 +1,13 @@
 """Microsoft Teams: it signs activities, gives tokens, and refuses what the Bot Connector refuses."""
 
 from tests.fakes.teams.api import Api
+from tests.fakes.teams.keys import Keys
+from tests.fakes.teams.people import People
+from tests.fakes.teams.reads import Reads
 from tests.fakes.teams.state import APP, PEOPLE, TENANT
 
 
-class FakeTeams(Api):
+class FakeTeams(Api, People, Keys, Reads):
     name = "teams"
     METHODS = {"post": "send", "edit": "update", "update_stream": "update", "delete": "delete", "typing": "typing"}
     METHODS |= {"react": "add_reaction", "unreact": "remove_reaction", "ephemeral": "send_targeted", "token": "token"}

@@ -22,9 +22,17 @@ MANIFEST = Platform(
     keeps_notes=True,
     largest_upload=25 * MB,
     uploads_on_consent=True,
+    message_links=(
+        r"https://teams\.(?:microsoft\.com|cloud\.microsoft)/l/message/[A-Za-z0-9_%:@.-]{1,400}/[0-9]{1,20}"
+        r"(?:\?[A-Za-z0-9_%&=.+~-]{0,2000}[A-Za-z0-9=])?"
+    ),
+    steers_in_threads=True,
+    extra_wait_s=6,  # Teams waits for 15 seconds, and may not send again what has failed
     edit_every_s=10,  # a channel takes 1,800 posts and edits an hour
     stream_every_s=4,
     typing_lasts_s=4,
     quoting="mention",
     has_ephemeral_links=False,
+    emoji="[a-z0-9_]{1,80}",  # the reaction's id
+    example_emoji="like",
 )
