@@ -18,11 +18,9 @@ from threadcrew.platforms.contract import Part, Upload
 pytestmark = pytest.mark.filterwarnings("ignore:.*is in preview", "ignore:The bot client is deprecated")
 
 ALICE = Author(PEOPLE["alice"], "Alice")
-ELEMENTS = {"Action.Execute": cards.ExecuteAction, "Action.OpenUrl": cards.OpenUrlAction}
-ELEMENTS |= {
-    name: getattr(cards, name) for name in ("AdaptiveCard", "Container", "TextBlock", "RichTextBlock", "TextRun")
-}
-ELEMENTS |= {"mention": cards.Mention}
+ELEMENTS = {"Action.Execute": cards.ExecuteAction, "Action.OpenUrl": cards.OpenUrlAction, "mention": cards.Mention}
+ELEMENTS |= {"AdaptiveCard": cards.AdaptiveCard, "Container": cards.Container, "TextBlock": cards.TextBlock}
+ELEMENTS |= {"RichTextBlock": cards.RichTextBlock, "TextRun": cards.TextRun}
 
 
 @pytest.fixture

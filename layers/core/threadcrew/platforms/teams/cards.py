@@ -26,7 +26,7 @@ def card(spans: list[Span], buttons: Sequence[tuple[str, str]], mention: Json | 
     body = [*([{"type": "TextBlock", "text": mention["text"], "wrap": True}] if mention else []), *_blocks(spans)]
     actions = [{"type": "Action.Execute", "title": label, "verb": VERB, "data": {"value": to}} for label, to in buttons]
     content: Json = {"type": "AdaptiveCard", "version": "1.5", "body": body, "actions": actions}
-    content["msteams"] = {"width": "Full", "entities": [mention] if mention else []}
+    content["msteams"] = {"width": "full", "entities": [mention] if mention else []}
     return {"contentType": "application/vnd.microsoft.card.adaptive", "content": content}
 
 
