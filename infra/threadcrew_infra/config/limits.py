@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import asdict, replace
 
+from threadcrew.domain.messages.message import ROOM_ID
 from threadcrew.domain.settings import Limits, Retention
 from threadcrew_infra.config.fields import Mistake
 
@@ -62,7 +63,7 @@ def _checked_caps(limits: Limits) -> Limits:
             if amount is not None and not least <= amount <= most:
                 raise Mistake(advice, key) if name is None else Mistake(advice, key, name)
     of_rooms = {room.rpartition(":")[2]: dollars for room, dollars in limits.room_monthly_dollars.items()}
-    for room in (room for room in of_rooms if not re.fullmatch("[A-Za-z0-9_-]+", room)):
+    for room in (room for room in of_rooms if not re.fullmatch(ROOM_ID, room)):
         raise Mistake("write the channel's or chat's id, such as C012AB3CD, not a name", "room_monthly_dollars", room)
     of_bots = {name.lower().removeprefix("@"): dollars for name, dollars in limits.bot_monthly_dollars.items()}
     free_hosts = tuple(map(str.lower, limits.free_hosts))

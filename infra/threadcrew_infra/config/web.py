@@ -70,7 +70,7 @@ class OidcSection(Section):
 
 class WebSection(Section):
     sign_in_from_chat: bool = True
-    """Whether the command `login` in Slack, Telegram or Discord hands out sign-in links."""
+    """Whether the command `login` on a chat platform hands out sign-in links."""
     sign_in_from_invited: bool = False
     """Whether members of invited installations get accounts too. Everyone shares one web chat."""
     oidc: OidcSection | None = None

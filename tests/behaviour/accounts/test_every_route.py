@@ -133,6 +133,7 @@ CASES = {
     f"DELETE {MEMORY}": Case("owner", query=ITS_ROOM),
     f"POST {MEMORY}/share": Case("owner", query=ITS_ROOM),
     "GET /crews": Case("anyone"),
+    "GET /platforms": Case("anyone"),
     "PATCH /crews/{crew}": Case("holder", {"goal": "Another"}),
     "DELETE /crews/{crew}": Case("holder"),
     "GET /triggers": Case("owner"),

@@ -5,10 +5,12 @@ from unittest.mock import Mock
 import pytest
 
 from tests.behaviour.cast import is_stored, take
+from tests.behaviour.console.api_client import api_of
 from tests.behaviour.features.triggers.test_messages import ALERT, answers, talk, watch
 from tests.crews import planned, question, will_plan
 from tests.downloads import GET, behind, links_in
 from tests.fakes.slack import TEAM
+from tests.triggers import section
 from threadcrew.domain.messages.inbound import InboundMessage, Overheard
 from threadcrew.domain.messages.message import Quote
 from threadcrew.domain.messages.notes import Note
@@ -204,3 +206,15 @@ def test_a_file_that_a_person_accepts_is_handed_over_or_else_linked(crew, slack,
     crew.wait(240)
     linked = [behind(crew, link) for link in links_in(text for _, text in slack.ephemeral_messages)]
     assert (handed, linked) == (([], [b"pear,3\n"]) if failure else ([b"pear,3\n"], []))
+
+
+def test_a_room_whose_id_has_a_dot_and_an_at_sign_can_be_named(crew, slack):
+    room, owner = "Ab-3_x@thread.tacv2", api_of(crew, "olivia", owner=True)
+    crew.configure(
+        bots={"writer": {"instructions": "Write.", "rooms": [room]}},
+        limits={"room_monthly_dollars": {room: 5}},
+        triggers={"ci": section(room=f"slack:{room}", **{"as": "slack:U0OLIVIA"})},
+    )
+    assert crew.store.triggers.get("ci").address.room == room
+    assert crew.deployment.settings.limits.room_monthly_dollars == {room: 5}
+    assert owner.call("GET", "/bots/writer/memories", params={"room": f"slack:{TEAM}:{room}"})["memories"] == []

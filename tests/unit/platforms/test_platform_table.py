@@ -10,10 +10,12 @@ from pathlib import Path
 import pytest
 
 from threadcrew import platforms
+from threadcrew.api.routes.console.platforms import list_platforms
 from threadcrew.domain.messages.message import Address, Author
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import EXTERNAL, PLATFORMS
 from threadcrew.platforms.contract import Home, Inbound, Lookups, Outbound, Part, Refused
+from threadcrew_host import environment
 from threadcrew_infra.config.platforms import PlatformSection, section_type
 from threadcrew_infra.platforms import setup_type
 from threadcrew_infra.platforms.contract import Setup
@@ -74,11 +76,25 @@ def test_shared_code_names_no_platform():
     assert found == set(NOT_THE_PLATFORM)
 
 
-def test_the_console_knows_each_platforms_title_and_ids():
-    table = (ROOT / "web/src/console/parts/ids.ts").read_text()
-    rows = re.findall(r'^  (\w+): \{\s*title: "(.+?)",\s*person: /(.+?)/,', table, re.MULTILINE)
-    assert {name: title for name, title, _ in rows} == {name: each.title for name, each in EXTERNAL.items()}
-    assert all(re.fullmatch(person, EXTERNAL[name].example_person_id) for name, _, person in rows)
+def test_the_console_is_told_each_platforms_title_and_ids():
+    told = {each.name: each for each in list_platforms().platforms}
+    assert {name: each.title for name, each in told.items()} == {name: each.title for name, each in EXTERNAL.items()}
+    for name, each in EXTERNAL.items():
+        assert re.fullmatch(told[name].person_ids, each.example_person_id)
+        assert re.fullmatch(told[name].person_ids, each.anonymous_prefix + each.example_person_id)
+        assert told[name].room_ids
+        assert not each.example_room_id or re.fullmatch(told[name].room_ids, each.example_room_id)
+        assert not re.search(r"\(\?[^:=!]|\\[AZ]", told[name].person_ids + told[name].room_ids), "only Python has these"
+
+
+@pytest.mark.parametrize("name", EXTERNAL)
+def test_an_agent_on_a_host_inherits_no_secret_that_a_guide_names(name, monkeypatch):
+    guide = setup_type(name)(*CONNECTION).guide(url="https://example.com", config="threadcrew.yaml")
+    hidden = re.findall(r"(?:token|secret|password|encrypt\w*): \$\{(\w+)\}", guide)
+    for variable in (*hidden, "DEPLOY_TOKEN"):
+        monkeypatch.setenv(variable, "quince")
+    assert hidden
+    assert [each for each, value in environment.for_agents().items() if value == "quince"] == ["DEPLOY_TOKEN"]
 
 
 def test_the_table_and_the_configuration_import_no_adapter_or_sdk():

@@ -11,7 +11,7 @@ const meanings = localised<Record<Schemas["Alarm"]["name"], string>>(
     SweeperSilent: "The job that restarts stuck work (the sweeper) has not run for ten minutes.",
     DeadLetters: "Posting to a conversation has failed ten times.",
     Undeliverable: "A platform has refused a message, which will not be sent again.",
-    ListenerAway: "The listener for Slack or Discord has not reported for 15 minutes.",
+    ListenerAway: "A chat platform's listener has not reported for 15 minutes.",
     MonthlyCap: "Models have used at least 80% of the monthly cap.",
   },
   {
@@ -21,7 +21,7 @@ const meanings = localised<Record<Schemas["Alarm"]["name"], string>>(
     SweeperSilent: "负责恢复卡住工作的巡检程序有十分钟没有运行。",
     DeadLetters: "一个对话的消息连续十次发送失败。",
     Undeliverable: "平台拒绝了一条消息，它不会再被重发。",
-    ListenerAway: "Slack 或 Discord 的监听程序有 15 分钟没有回报。",
+    ListenerAway: "某个聊天平台的监听程序有 15 分钟没有回报。",
     MonthlyCap: "模型用量已达到每月上限的 80% 以上。",
   },
 );

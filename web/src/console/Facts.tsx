@@ -12,7 +12,7 @@ import { Line } from "./parts/fields";
 import { Heading } from "./parts/layout";
 import { allInstallations } from "./parts/lists";
 import { WEB_CHAT } from "./parts/names";
-import { platforms, titles } from "./parts/texts";
+import { platformTitle, titles } from "./parts/texts";
 
 type Fact = Schemas["Fact"];
 
@@ -57,7 +57,7 @@ export function Facts() {
             <label class="field console-narrow">
               <span>{t.installation}</span>
               <select value={installation} onChange={(event) => choose(event.currentTarget.value)}>
-                <option value={WEB_CHAT}>{platforms.web}</option>
+                <option value={WEB_CHAT}>{platformTitle("web")}</option>
                 {all
                   .filter(({ state }) => state === "configured" || state === "invited")
                   .map((each) => (

@@ -12,7 +12,7 @@ import { ago } from "./parts/figures";
 import { Heading } from "./parts/layout";
 import { allInstallations } from "./parts/lists";
 import { type Names, useNames } from "./parts/names";
-import { platforms, titles } from "./parts/texts";
+import { platformTitle, titles } from "./parts/texts";
 
 type Installation = Schemas["Installation"];
 
@@ -27,7 +27,7 @@ const t = localised(
   {
     hint: "The workspaces, servers and chats that can reach your bots. To unlink a configured one, edit threadcrew.yaml.",
     empty: "Only the web chat so far",
-    emptyHint: "To add Slack, Telegram or Discord, begin with:",
+    emptyHint: "To add a chat platform, such as Slack, begin with:",
     owners: (owners: string) => `Owners: ${owners}`,
     unlink: "Unlink",
     unlinkTitle: (name: string) => `Unlink ${name}?`,
@@ -38,7 +38,7 @@ const t = localised(
   {
     hint: "可以使用机器人的工作区、服务器和聊天。已配置的需在 threadcrew.yaml 中解除关联。",
     empty: "目前只有网页聊天",
-    emptyHint: "要添加 Slack、Telegram 或 Discord，请先执行：",
+    emptyHint: "要添加聊天平台（如 Slack），请先执行：",
     owners: (owners: string) => `所有者：${owners}`,
     unlink: "解除关联",
     unlinkTitle: (name: string) => `解除与 ${name} 的关联？`,
@@ -48,7 +48,7 @@ const t = localised(
 );
 
 export const nameOf = ({ name, id, platform }: Installation) =>
-  name || `${platforms[platform]} ${id.slice(platform.length + 1)}`;
+  name || `${platformTitle(platform)} ${id.slice(platform.length + 1)}`;
 
 export function Installations() {
   const load = useLoad(allInstallations);

@@ -15,6 +15,7 @@ import {
   Wrench,
 } from "lucide-preact";
 import { me } from "../api/client";
+import { useLoad } from "../api/useLoad";
 import { localised } from "../preferences/language";
 import { go, href } from "../route";
 import { TopBar } from "../ui/Page";
@@ -29,6 +30,7 @@ import { Facts } from "./Facts";
 import { Hosts } from "./Hosts";
 import { Installations } from "./Installations";
 import { Peers } from "./Peers";
+import { loadPlatforms } from "./parts/ids";
 import { titles } from "./parts/texts";
 import { People } from "./people/People";
 import { Servers } from "./Servers";
@@ -75,6 +77,7 @@ const t = localised(
 
 export default function Console({ path }: { path: string[] }) {
   const [name = "tasks", subject, view] = path;
+  useLoad(loadPlatforms, name); // after a failure, the next page asks again
   const theirs = PAGES.filter((each) => me.value?.owner || FOR_ANYONE.includes(each.name));
   const page = PAGES.find((each) => each.name === name);
   // What a page has loaded for an owner must not outlast their dismissal.

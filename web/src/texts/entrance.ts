@@ -15,7 +15,7 @@ export const t = localised(
     byLink: "There is no password. You sign in with a link that works once.",
     orByLink: "Or sign in with a link that works once.",
     byInvitation: "Ask an owner for an invitation, or for a new link.",
-    byBot: "In Slack, Telegram or Discord, say `login` to the bot in private.",
+    byBot: "In your team's chat app, say `login` to the bot in private.",
     byCommand: "If you run this Threadcrew, use `threadcrew login`.",
     refusals: {
       link_spent: "This link is wrong, used or expired. Please get a new one.",
@@ -38,7 +38,7 @@ export const t = localised(
     byLink: "无需密码，使用一次性链接即可登录。",
     orByLink: "也可以使用一次性链接登录。",
     byInvitation: "向所有者索取邀请或新的登录链接。",
-    byBot: "在 Slack、Telegram 或 Discord 中私下对机器人说 `登录`。",
+    byBot: "在团队的聊天应用中私下对机器人说 `登录`。",
     byCommand: "如果这个 Threadcrew 由你部署，请运行 `threadcrew login`。",
     refusals: {
       link_spent: "此链接有误、已被使用或已过期，请重新获取。",

@@ -75,7 +75,7 @@ const errors = localised<Record<string, string>>(
     not_a_site: "只有已打包的静态网站才能预览。",
     not_admitted: "你或生成此链接的人已不在相应的工作区、群组或身份提供方的允许范围内。",
     not_an_admin: "只有房间管理员可以执行此操作。",
-    not_an_identity: "这不是有效的身份。请写成 slack:U012AB3CD、telegram:1234 或 discord:1234 这样的形式。",
+    not_an_identity: "这不是有效的身份。请写成 “平台:ID”，例如 slack:U012AB3CD。",
     not_an_owner: "只有所有者可以执行此操作。",
     not_in_room: "你或该机器人已不在此房间。",
     not_linked: "该安装尚未连接。",

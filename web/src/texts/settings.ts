@@ -39,7 +39,7 @@ export const t = localised(
     theme: "Theme",
     themes: { system: "Same as the system", light: "Light", dark: "Dark" },
     otherPlatforms: "Other platforms",
-    otherPlatformsLead: "Link your Slack, Telegram or Discord account to this one.",
+    otherPlatformsLead: "Link your account on a chat platform to this one.",
     linkIdentity: "Link an identity",
     code: "What to say",
     codeLead: (end: string) =>
@@ -103,7 +103,7 @@ export const t = localised(
     theme: "主题",
     themes: { system: "跟随系统", light: "浅色", dark: "深色" },
     otherPlatforms: "其他平台",
-    otherPlatformsLead: "把你在 Slack、Telegram 或 Discord 上的身份关联到此账号。",
+    otherPlatformsLead: "把你在聊天平台上的身份关联到此账号。",
     linkIdentity: "关联身份",
     code: "要发送的内容",
     codeLead: (end) =>

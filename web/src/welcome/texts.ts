@@ -20,7 +20,7 @@ export const t = localised(
       `Name a model in it, of \`openai\`, \`anthropic\` or \`bedrock\`. For your own server, add \`base_url\`.${MODEL}`,
       "Run `threadcrew apply`, and then `threadcrew doctor`, which tries the model.",
     ],
-    platform: "For a first platform, run `threadcrew connect slack`, or `telegram` or `discord`. It walks you through.",
+    platform: "For a first platform, run `threadcrew connect slack`, or name another. It walks you through.",
     onAws: "For a stack on AWS, add `--stack NAME` to each command but the first.",
   },
   {
@@ -33,7 +33,7 @@ export const t = localised(
       `在其中填写 \`openai\`、\`anthropic\` 或 \`bedrock\` 的模型。使用自己的服务器时，加上 \`base_url\`。${MODEL}`,
       "运行 `threadcrew apply`，再运行 `threadcrew doctor` 试用该模型。",
     ],
-    platform: "要接入第一个平台，请运行 `threadcrew connect slack`（或 `telegram`、`discord`）并按提示操作。",
+    platform: "要接入第一个平台，请运行 `threadcrew connect slack`（或其他平台的名称）并按提示操作。",
     onAws: "部署在 AWS 上时，除第一条外，每条命令都要加上 `--stack NAME`。",
   },
 );

@@ -3,35 +3,47 @@
 Each platform is a folder whose `__init__` holds only its manifest. Its adapters are imported on first use: the modules
 `inbound`, `outbound` and, if the defaults do not suffice, `lookups`. Each has a `connect` that makes the adapter.
 
-To add a platform, follow these steps. Telegram's folders are the example. `platforms/contract.py` marks the required
-methods as abstract, and gives each optional one's fallback.
+To add a platform, follow these steps. Telegram's folders are the simplest example. `platforms/contract.py` gives the
+form of ids, marks the required methods as abstract, and states each optional one's fallback.
 
 1. Make `platforms/NAME/`, with these modules:
-   - `__init__` holds only `MANIFEST`, a `Platform` with a title, `webhooks`, `person_ids`, `typed_person_ids` and
-     `example_person_id`.
+   - `__init__` holds only `MANIFEST`, a `Platform` with a title, `webhooks`, `person_ids`, `typed_person_ids`,
+     `typed_room_ids` and `example_person_id`. The console, the configuration and the hosts learn the platform from it.
    - `inbound` has `connect(app, credentials)`, which returns an `Inbound`. Its `is_authentic` gets the headers' names
      in lower case, and its `read` returns an `InboundMessage`. Give the author the role `MEMBER` from
      `domain/people/person.py`, and the message a `key` that is the same on every delivery.
    - `outbound` has `connect(app, credentials, home)`, which returns an `Outbound` with `render`, `send` and `edit`.
-     `platforms/http.py` makes requests. A message's `order` must sort with the `Outbound.order` of our posts, or typed
-     answers are refused as too early.
+     `platforms/http.py` makes requests. A message's `order` must sort with that of our posts, or typed answers are
+     refused as too early.
    - `lookups` is optional. Schedules need its `find_member`.
    - `archive` is optional. Without it, `read_room` gives the messages that Threadcrew has stored.
 2. Add the manifest to `PLATFORMS` in `platforms/__init__.py`.
 3. Make the package `infra/threadcrew_infra/platforms/NAME/`:
    - `section` has `SECTION`, a subclass of `PlatformSection` with a docstring under each key. Declare secrets as
-     `Hidden`. Both names are in `infra/threadcrew_infra/config/platforms.py`. Its `credentials` need a `token`, or
-     nothing is posted.
+     `Hidden`. Both names are in `infra/threadcrew_infra/config/platforms.py`. Its `credentials` need a `token`, or a
+     `token_url` and a `client_secret`. Otherwise nothing is posted.
    - `setup` has `SETUP`, a subclass of `Setup` with your `name`. Its `identify` returns the app with a `user_id`, and
      the `installations` that are linked from the start. A message from any other gets a 200 and no answer, and the log
      says `not linked`.
    - `guide.txt` is what `threadcrew connect` prints. It must show your section, and a literal `$` is written `$$`.
-4. Add each webhook to the ingress's `Events` in `template.yaml`. Add a row to `web/src/console/parts/ids.ts`.
-   `threadcrew up` needs neither.
+     Begin each variable with the platform's name, so that hosts keep its secrets from their agents.
+4. For AWS, add each webhook to the ingress's `Events` in `template.yaml`. API Gateway throttles by route, so with a
+   shared route a flood at one platform's address would shut out the others.
 5. Run `tests/unit/platforms/test_platform_table.py`. Then add your section to `threadcrew.yaml`, run `threadcrew up`,
    and post to the webhook. `threadcrew tasks list` shows what arrived.
 6. Write a fake in `tests/fakes/`, and add it to the fixtures in `tests/conftest.py` and the list in
    `tests/contract/test_platforms.py`. That suite also expects optional methods, such as reactions.
+
+Where a platform differs, look here first:
+
+- Its token has to be fetched: `platforms/fetched_tokens.py`.
+- It wants JSON in every response: `replies_in` and `Inbound.acknowledge_other`.
+- Its ids do not sort: return a `Sent`.
+- Its events leave out a quotation, a room or a thread: set `is_partial`, and write the `complete` methods of `Lookups`.
+- It says something once that is needed later: `keeps_notes` and `platforms/notes.py`.
+- Its rooms differ: `can_upload`, `stream` and `show_typing` are told the room, and `send_ephemeral` may raise
+  `NotPrivateHere`.
+- A person has to accept a file: `uploads_on_consent`.
 """
 
 from functools import lru_cache

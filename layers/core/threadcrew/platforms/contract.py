@@ -39,7 +39,7 @@ class Platform(Record, frozen=True):
     own_app: App | None = None
     """Set only for the built-in chat, which needs no configuration and whose rooms are records in the store."""
     webhooks: tuple[str, ...] = ()
-    """The paths that the platform posts its events to. Each needs a route in `template.yaml`."""
+    """The paths that the platform posts its events to. Each needs a route in `template.yaml`, with its own throttle."""
     replies_in: str = "text/plain; charset=utf-8"
     extra_wait_s: float = 0
     """How much longer than three seconds it waits for a webhook's response. The ingress has ten in all."""
@@ -49,6 +49,8 @@ class Platform(Record, frozen=True):
     """A pattern that fits its people's ids and no other platform's. The configuration names people by id alone."""
     typed_person_ids: str = ""
     """A looser pattern, which catches mistakes where an owner types a person's id."""
+    typed_room_ids: str = ""
+    """A pattern for a room's id that an owner types. The console runs both, so they must be valid JavaScript too."""
     example_person_id: str = ""
     anonymous_prefix: str = ""
     """The prefix of the id of an author who writes in a chat's name."""

@@ -10,7 +10,7 @@ import { toast } from "../../ui/toasts";
 import { Found, isMissing } from "../parts/Found";
 import { count, moment } from "../parts/figures";
 import { Back, Details } from "../parts/layout";
-import { platforms, words } from "../parts/texts";
+import { platformTitle, words } from "../parts/texts";
 import { authorOf } from "../tasks/states";
 import { Contract } from "./Contract";
 import { Files, Screenshots } from "./Files";
@@ -140,7 +140,7 @@ function Delivered({ whole }: { whole: Whole }) {
       <div class="panel">
         <Details
           of={[
-            [t.author, `${authorOf(build)} · ${platforms[build.platform]}`],
+            [t.author, `${authorOf(build)} · ${platformTitle(build.platform)}`],
             [t.delivered, moment(build.at)],
             [t.mode, modes[build.mode]],
             [words.task, task],

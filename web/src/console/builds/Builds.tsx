@@ -6,7 +6,7 @@ import { IconButton } from "../../ui/Button";
 import { Empty } from "../../ui/states";
 import { Back, Heading, When } from "../parts/layout";
 import { Paged, usePages } from "../parts/paging";
-import { platforms, titles, words } from "../parts/texts";
+import { platformTitle, titles, words } from "../parts/texts";
 import { authorOf } from "../tasks/states";
 import { BuildPage } from "./BuildPage";
 import { modes, shared } from "./texts";
@@ -82,7 +82,7 @@ function Row({ build }: { build: Build }) {
       <a class="console-row" href={href("console", "builds", build.project, build.version)}>
         <div class="grow">
           <p class="console-name">{shared.version(build.version)}</p>
-          <p class="muted">{[modes[build.mode], authorOf(build), platforms[build.platform]].join(" · ")}</p>
+          <p class="muted">{[modes[build.mode], authorOf(build), platformTitle(build.platform)].join(" · ")}</p>
         </div>
         <div class="console-aside muted">
           <Verified build={build} />

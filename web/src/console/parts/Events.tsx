@@ -2,7 +2,7 @@ import type { Schemas } from "../../api/client";
 import { localised } from "../../preferences/language";
 import { href } from "../../route";
 import { count, dollars, duration, moment } from "./figures";
-import { ANY_EXTERNAL } from "./ids";
+import { anyExternal } from "./ids";
 import { Table } from "./layout";
 import { type Names, useNames } from "./names";
 import { words } from "./texts";
@@ -10,7 +10,7 @@ import { words } from "./texts";
 type AuditEvent = Schemas["AuditEvent"];
 
 const SYSTEM = "threadcrew";
-const ROOM_KEY = new RegExp(`^(web|${ANY_EXTERNAL}):[^:]+:.`);
+const isRoomKey = (word: string) => word.match(`^(web|${anyExternal()}):[^:]+:.`);
 
 const t = localised(
   {
@@ -92,7 +92,7 @@ function subjectOf({ conversation, person, bot }: AuditEvent, names: Names): str
 }
 
 function details({ bot, attempt, reason, person, seconds, tokens, dollars: cost }: AuditEvent, names: Names): string {
-  const inWords = (word: string) => (word === person ? [] : ROOM_KEY.test(word) ? names.room(word) : word);
+  const inWords = (word: string) => (word === person ? [] : isRoomKey(word) ? names.room(word) : word);
   const parts = [
     bot,
     attempt && t.attempt(attempt),

@@ -5,7 +5,7 @@ import { people as accounts, nameOf, usePeopleChanges } from "../../state/people
 import { rooms as myRooms, roomOf, titleOf } from "../../state/rooms";
 import type { Options } from "./Combobox";
 import { allInstallations } from "./lists";
-import { platforms } from "./texts";
+import { platformTitle } from "./texts";
 
 export const WEB_CHAT = "web:home";
 
@@ -61,7 +61,7 @@ export function useNames(shown: string[] = []): Names {
   function installation(key: string): string {
     const [platform = "", id] = key.split(":");
     const name = key === WEB_CHAT ? "" : installations.find((each) => each.id === key)?.name || id;
-    return [platforms[platform] ?? platform, name].filter(Boolean).join(" · ");
+    return [platformTitle(platform), name].filter(Boolean).join(" · ");
   }
 
   function roomsName(key: string): string {
@@ -102,7 +102,7 @@ async function lookUp(ids: string[]): Promise<Schemas["NamedPerson"][]> {
 }
 
 function personsName({ id, platform, name, removed }: Schemas["NamedPerson"]): string {
-  const shown = platform === "web" ? nameOf(id, name || id) : `${name || id} (${platforms[platform] ?? platform})`;
+  const shown = platform === "web" ? nameOf(id, name || id) : `${name || id} (${platformTitle(platform)})`;
   return removed ? t.removed(shown) : shown;
 }
 

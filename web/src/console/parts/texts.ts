@@ -1,5 +1,5 @@
 import { localised } from "../../preferences/language";
-import { EXTERNAL } from "./ids";
+import { external } from "./ids";
 
 export const titles = localised(
   {
@@ -69,9 +69,11 @@ export const words = localised(
   },
 );
 
-const outside = Object.fromEntries(Object.entries(EXTERNAL).map(([name, { title }]) => [name, title]));
+const own = localised({ web: "Web chat" }, { web: "网页聊天" });
 
-export const platforms = localised<Record<string, string>>(
-  { web: "Web chat", ...outside },
-  { web: "网页聊天", ...outside },
-);
+export const platformTitles = (): Record<string, string> => ({
+  web: own.web,
+  ...Object.fromEntries(external.value.map(({ name, title }) => [name, title])),
+});
+
+export const platformTitle = (name: string) => platformTitles()[name] ?? name;

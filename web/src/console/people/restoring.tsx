@@ -3,6 +3,7 @@ import { listed } from "../../texts/formats";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { toast } from "../../ui/toasts";
+import { platformTitle } from "../parts/texts";
 import { t } from "./texts";
 
 const WEB = "web";
@@ -18,7 +19,7 @@ interface Props {
 
 /** Only the web chat's owners can be dismissed here. A platform's are named by its configuration or installation. */
 export function RestoreOwner({ person: { identity, name, linked, owner_on }, onChange, onClose }: Props) {
-  const platforms = owner_on.filter((each) => each !== WEB).map((each) => each.replace(/^./, (c) => c.toUpperCase()));
+  const platforms = owner_on.filter((each) => each !== WEB).map(platformTitle);
   const account = [identity, ...linked].find((each) => each.startsWith(`${WEB}:`))?.slice(WEB.length + 1);
   const dismissible = owner_on.includes(WEB) ? account : undefined;
 

@@ -12,7 +12,7 @@ import { Events } from "../parts/Events";
 import { Found } from "../parts/Found";
 import { count, dollars, duration, moment } from "../parts/figures";
 import { Back, Details, Tiles } from "../parts/layout";
-import { platforms, words } from "../parts/texts";
+import { platformTitle, words } from "../parts/texts";
 import { Question } from "./Question";
 import { Rounds } from "./Rounds";
 import { authorOf, isActive, isUnfinished, roles, StateBadge, spoken } from "./states";
@@ -173,7 +173,7 @@ function Told({ story }: { story: Story }) {
         <Details
           of={[
             [t.author, authorOf(task)],
-            [words.platform, platforms[task.platform]],
+            [words.platform, platformTitle(task.platform)],
             [
               t.room,
               room && (

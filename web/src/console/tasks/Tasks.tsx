@@ -10,7 +10,7 @@ import { asQuery, Choice, Filters, Period, Typed } from "../parts/filters";
 import { Heading, When } from "../parts/layout";
 import { usePeople } from "../parts/names";
 import { Paged, usePages } from "../parts/paging";
-import { platforms, titles, words } from "../parts/texts";
+import { platformTitle, platformTitles, titles, words } from "../parts/texts";
 import { Summary, SummaryLink } from "./Summary";
 import { authorOf, crewOf, StateBadge, spoken, states, type Task, titleOf } from "./states";
 import { TaskPage } from "./TaskPage";
@@ -75,7 +75,7 @@ function TaskList() {
       </Heading>
       <Filters>
         <Choice of={filter} name="state" label={t.state} options={{ "": t.any, unfinished: t.unfinished, ...states }} />
-        <Choice of={filter} name="platform" label={words.platform} options={{ "": t.any, ...platforms }} />
+        <Choice of={filter} name="platform" label={words.platform} options={{ "": t.any, ...platformTitles() }} />
         <Period of={filter} />
         <Typed of={filter} name="bot" label={words.bot} example={t.name} />
         {isOwner && <Typed of={filter} name="person" label={words.person} example={t.name} options={people} />}
@@ -100,7 +100,9 @@ function Row({ task }: { task: Task }) {
       <a class="console-row" href={href("console", "tasks", task.id)}>
         <div class="grow">
           <p class="console-name">{titleOf(task)}</p>
-          <p class="muted">{[authorOf(task), platforms[task.platform], crewOf(task)].filter(Boolean).join(" · ")}</p>
+          <p class="muted">
+            {[authorOf(task), platformTitle(task.platform), crewOf(task)].filter(Boolean).join(" · ")}
+          </p>
           {task.waits && <p class="muted">{task.waits}</p>}
         </div>
         <div class="console-aside muted">

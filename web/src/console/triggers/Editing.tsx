@@ -6,7 +6,7 @@ import { Dialog } from "../../ui/Dialog";
 import { Field } from "../../ui/Field";
 import { Form } from "../../ui/Form";
 import { Line, Lines, Names as Words } from "../parts/fields";
-import { ANY_EXTERNAL } from "../parts/ids";
+import { anyExternal } from "../parts/ids";
 import type { Names } from "../parts/names";
 import { Picker } from "../parts/pickers";
 import { spoken } from "../tasks/states";
@@ -19,7 +19,7 @@ type Typed = "name" | "room" | "request" | "when" | "key" | "secret" | "header" 
 type Values = Record<Typed, string> & { kind: Kind; apps: string[] };
 
 const LONGEST = 4000;
-const ROOM = new RegExp(`^(?:${ANY_EXTERNAL})[\\w@-]*(?::[\\w@.-]+){1,2}$`);
+const roomIn = (text: string) => text.match(`^${anyExternal()}[\\w@-]*(?::[\\w@.-]+){1,2}$`)?.[0];
 
 interface Props {
   /** Left out for a new one. */
@@ -135,7 +135,7 @@ function Fields({ values, change, isNew, names }: FieldsProps) {
         hint={t.roomHint}
         name="room"
         options={names.rooms}
-        idIn={(text) => text.match(ROOM)?.[0]}
+        idIn={roomIn}
         value={room}
         onChange={(room) => change({ room })}
       />

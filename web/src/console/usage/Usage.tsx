@@ -5,7 +5,7 @@ import { useLoad } from "../../api/useLoad";
 import { localised } from "../../preferences/language";
 import { Empty, Loaded } from "../../ui/states";
 import { dollars } from "../parts/figures";
-import { ANY_EXTERNAL } from "../parts/ids";
+import { anyExternal } from "../parts/ids";
 import { type Detail, Heading, Tiles } from "../parts/layout";
 import { useNames } from "../parts/names";
 import { titles, words } from "../parts/texts";
@@ -91,7 +91,7 @@ export function Usage() {
 }
 
 /** A peer's caller has no name here, and keeps the whole of their identity. */
-const idOf = (identity: string) => identity.replace(new RegExp(`^(web|${ANY_EXTERNAL}):`), "");
+const idOf = (identity: string) => identity.replace(new RegExp(`^(web|${anyExternal()}):`), "");
 
 function Report({ usage, measure }: { usage: Schemas["Usage"]; measure: Measure }) {
   const names = useNames(usage.by_person.map(({ person }) => idOf(person)));

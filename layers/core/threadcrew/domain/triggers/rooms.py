@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from threadcrew.domain.messages.message import Address, place_of, platform_of
+from threadcrew.domain.messages.message import ROOM_ID, Address, place_of, platform_of
 from threadcrew.domain.settings import App
 
-ROOM = r"[a-z]+(@[\w-]+)?(:[\w-]+){1,2}"
+ROOM = rf"[a-z]+(@[\w-]+)?(:[\w-]+)?:{ROOM_ID}"
 
 
 def address_of(room: str, apps: Mapping[str, App]) -> Address | None:

@@ -13,6 +13,7 @@ MANIFEST = Platform(
     direct_chat_prefix="@",
     person_ids="[1-9][0-9]{16,19}",
     typed_person_ids="[1-9][0-9]{0,19}",
+    typed_room_ids="[1-9][0-9]{0,19}",
     example_person_id="1234",
     largest_upload=10 * MB,
     has_history=True,

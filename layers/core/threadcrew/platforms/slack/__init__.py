@@ -18,6 +18,7 @@ MANIFEST = Platform(
     threads_are_replies=True,
     person_ids="[UW][A-Z0-9]+",
     typed_person_ids="[UW][A-Z0-9]{1,30}",
+    typed_room_ids="[CDG][A-Z0-9]{2,30}",
     direct_rooms="D[A-Z0-9]+",
     example_person_id="U012AB3CD",
     largest_upload=50 * MB,  # Slack takes more, but a post has to be sent within seconds

@@ -10,6 +10,7 @@ MANIFEST = Platform(
     threads_are_topics=True,
     person_ids="[1-9][0-9]{0,15}",  # at most 52 bits, and so shorter than any of Discord's
     typed_person_ids="[1-9][0-9]{0,19}",
+    typed_room_ids="-?[1-9][0-9]{0,19}",
     example_person_id="1234",
     anonymous_prefix="chat-",
     links_single_chats=True,

@@ -14,6 +14,7 @@ from threadcrew.api.routes.console import (
     names,
     peers,
     people,
+    platforms,
     schedules,
     servers,
     summary,
@@ -22,7 +23,7 @@ from threadcrew.api.routes.console import (
     usage,
 )
 
-_FOR_ALL = (tasks, builds, crews)
+_FOR_ALL = (tasks, builds, crews, platforms)
 _FOR_OWNERS = (
     bots,
     connections,

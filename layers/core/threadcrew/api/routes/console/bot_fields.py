@@ -11,6 +11,7 @@ from threadcrew.domain.bots.bot import BotVersion, Contents
 from threadcrew.domain.bots.catalog import Card, Outside
 from threadcrew.domain.bots.facts import flattened
 from threadcrew.domain.federation import peers
+from threadcrew.domain.messages.message import ROOM_ID
 from threadcrew.domain.people.person import ADMIN, ANONYMOUS, GUEST, MEMBER, OUTSIDER
 from threadcrew.domain.settings import DEFAULT_MODEL
 
@@ -19,6 +20,7 @@ _MOST_LISTED = 200
 
 FileName = Annotated[str, Field(max_length=200)]
 Ids = Annotated[list[Id], Field(max_length=_MOST_LISTED)]
+RoomIds = Annotated[list[Annotated[str, Field(pattern=f"^{ROOM_ID}$")]], Field(max_length=_MOST_LISTED)]
 PeerName = Annotated[str, Field(pattern=rf"^({peers.NAME}|\*)$", description='"*" stands for all.')]
 AtPeer = Annotated[str, Field(pattern=rf"^{peers.NAME}/[A-Za-z0-9_-]{{1,100}}$", description="Such as acme/U012AB3CD.")]
 AtPeers = Annotated[list[AtPeer], Field(max_length=_MOST_LISTED)]
@@ -80,7 +82,7 @@ class Definition(RequestBody):
     knowledge: Annotated[list[Material], Field(max_length=records.MAX_DOCUMENTS)] = []
     memory: bool = True
     enabled: bool = True
-    rooms: Ids | None = Field(None, description="Null for all.")
+    rooms: RoomIds | None = Field(None, description="Null for all.")
     people: Ids | None = Field(
         None, description="With neither people nor roles, anyone may use it, or on a host owners."
     )

@@ -13,7 +13,7 @@ from threadcrew.domain.bots import bot as records
 from threadcrew.domain.bots.bot import MAX_MEMORY_CHARS
 
 _SHARED = "shared"
-_ROOM = rf"^({_SHARED}|[a-z]{{1,20}}:[A-Za-z0-9_@.-]{{1,100}}(:[A-Za-z0-9_.-]{{1,64}}){{1,2}})$"
+_ROOM = rf"^({_SHARED}|[a-z]{{1,20}}:[A-Za-z0-9_@.-]{{1,100}}(:[A-Za-z0-9_@.-]{{1,100}}){{1,2}})$"
 _ROOM_IS = f'As "platform:installation:room", with ":thread" if that may be private, or `{_SHARED}` for all rooms.'
 
 Text = Annotated[str, Field(max_length=MAX_MEMORY_CHARS), OneLine]
