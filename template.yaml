@@ -1388,7 +1388,7 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmName: !Sub ${AWS::StackName}-ListenerAway
-      AlarmDescription: The listener for Slack or Discord has not reported for 15 minutes.
+      AlarmDescription: A chat platform's listener has not reported for 15 minutes.
       Namespace: !Sub Threadcrew/${AWS::StackName}
       MetricName: ListenerAway
       Statistic: Sum

@@ -4,8 +4,9 @@ import os
 import re
 
 from threadcrew.domain.text.redaction import SECRET_NAME, redact_platform_tokens
+from threadcrew.platforms import EXTERNAL
 
-_PLATFORMS_OWN = re.compile(r"(SLACK|TELEGRAM)_\w*(TOKEN|SECRET)")
+_PLATFORMS_OWN = re.compile(rf"({'|'.join(EXTERNAL).upper()})_\w*(TOKEN|SECRET|PASSWORD|ENCRYPT\w*_KEY)")
 
 
 def for_agents() -> dict[str, str]:

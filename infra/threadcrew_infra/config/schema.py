@@ -17,6 +17,7 @@ from threadcrew.domain.bots.bot import MAX_CARD_CHARS, MAX_INSTRUCTIONS_CHARS, B
 from threadcrew.domain.bots.built_in_tools import BUILT_IN_TOOLS, FETCH
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.hosts import host as hosts
+from threadcrew.domain.messages.message import ROOM_ID
 from threadcrew.domain.messages.routing import NAME
 from threadcrew.domain.settings import BUILT_IN, CONCIERGE, DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, TRANSCRIPTION, Settings
 from threadcrew.platforms import EXTERNAL
@@ -64,7 +65,7 @@ def check_tools(tools: Iterable[str], config: "Config | Settings", *path: str) -
             raise Mistake(f"there is no tool or server named {server!r}. {advice}", *path, "tools", str(index))
 
 
-RoomId = Annotated[str, matching("[A-Za-z0-9_-]+", "write the channel's or chat's id, such as C012AB3CD, not a name")]
+RoomId = Annotated[str, matching(ROOM_ID, "write the channel's or chat's id, such as C012AB3CD, not a name")]
 HostName = Annotated[
     LowerCase, matching(hosts.NAME, "a host's name is one word of up to 40 letters a to z, digits, _ and -")
 ]

@@ -10,6 +10,7 @@ MANIFEST = Platform(
     replies_in="application/json",
     person_ids="ou_[0-9a-z]{1,64}",
     typed_person_ids="ou_[0-9a-z]{1,64}",
+    typed_room_ids="oc_[0-9a-z]{1,64}",
     example_person_id="ou_7d8a6e6df7621556ce0d21922b676706",
     example_room_id="oc_5ad11d72b830411d72b836c20f1e0a9b",
     direct_chat_prefix="@",

@@ -13,6 +13,7 @@ MANIFEST = Platform(
     replies_in="application/json",
     person_ids=GUID,  # the object id in Entra
     typed_person_ids=GUID,
+    typed_room_ids=r"[A-Za-z0-9_-]{1,87}@thread\.(?:tacv2|skype|v2)",
     example_person_id="6e0b7c1a-52d4-4f3e-9a81-0c5d2b7e4f19",
     anonymous_prefix="anonymous-",
     direct_chat_prefix="@",
