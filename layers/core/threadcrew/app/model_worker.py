@@ -17,9 +17,10 @@ from threadcrew.agents.tools import tool_lists
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots.trials import Trial
+from threadcrew.domain.federation import clearance
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import CONCIERGE, EMBEDDINGS, TRANSCRIPTION, Model, ModelKey
-from threadcrew.domain.task.attempt_results import Result
+from threadcrew.domain.task.attempt_results import Propose, Result
 from threadcrew.domain.task.effects import CheckServer, Dispatch, ForModel, IndexKnowledge, Summarise
 from threadcrew.domain.task.plans import Role
 from threadcrew.domain.usage import Payer
@@ -138,6 +139,9 @@ async def _work(job: Job) -> Result:
     with job.store.expecting_step(job.task):
         result = await _step(job)
     result = result.replace(notes=(*result.notes, *job.notes))
+    if isinstance(result.decision, Propose):
+        given = tuple(file.id for file in clearance.of_request(job.task, job.message))
+        result = result.replace(decision=result.decision.replace(files=given))
     if not has_written_files(result):
         return result
     return await asyncio.to_thread(with_written_files, job.deployment, job.task, result)

@@ -94,6 +94,7 @@ QUESTIONS: dict[questions.Kind, QuestionKind] = {
     "connect": QuestionKind(on_answer=Lazy("features.connections.questions:answer")),
     "share": QuestionKind(on_answer=Lazy("features.connections.questions:answer")),
     "wait": QuestionKind(on_answer=Lazy("features.waits.steps:answer")),
+    "files": QuestionKind(),
 }
 
 COMMANDS: dict[str, CommandKind] = {

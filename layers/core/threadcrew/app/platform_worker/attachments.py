@@ -1,7 +1,7 @@
 """Fetches and converts what a task's next step has to see. It is an attempt like a bot's, with a lease and retries."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from threadcrew.agents.context.files import earlier_files
@@ -14,6 +14,7 @@ from threadcrew.domain.messages.message import Attachment, Message
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task.attempt_results import Decline, Gathered, Reauthorized, Result
 from threadcrew.domain.task.task import Needs, Task
+from threadcrew.features.federation import file_copies, file_fetches
 from threadcrew.files import renditions, storage
 from threadcrew.intake import authorization
 from threadcrew.log import log
@@ -32,6 +33,8 @@ def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Re
     store, needs = deployment.store, task.needs or Needs()
     if needs.author:
         return _reauthorize(deployment, task)
+    if needs.from_peer:
+        return _from_peer(deployment, task)
     message, can_transcribe = store.tasks.request_of(task), deployment.settings.transcription is not None
     if needs.follow_ups:
         history.recover_follow_ups(deployment, task)
@@ -56,10 +59,26 @@ def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Re
     if message.is_only_spoken and wanted and not files:
         return Result(decision=Decline(missing[0].note))
     missing += [Unread(attachment.name, "size") for attachment in wanted[_MOST_FILES:]]
-    has_audio = can_transcribe and any(file.rendition and file.rendition.awaits_transcript for file in files)
-    has_caught_up = needs.history and not why_not
+    gathered = _gathered(deployment, task, files, missing)
+    return Result(decision=gathered.replace(has_caught_up=needs.history and not why_not, why_not=why_not))
+
+
+def _gathered(deployment: Deployment, task: Task, files: Sequence[File], missing: Sequence[Unread]) -> Gathered:
+    has_audio = any(file.rendition and file.rendition.awaits_transcript for file in files)
     every_file, all_missing = dict.fromkeys((*task.files, *files)), dict.fromkeys((*task.missing, *missing))
-    return Result(decision=Gathered(tuple(every_file), tuple(all_missing), has_caught_up, why_not, has_audio))
+    can_transcribe = deployment.settings.transcription is not None
+    return Gathered(tuple(every_file), tuple(all_missing), has_audio=can_transcribe and has_audio)
+
+
+def _from_peer(deployment: Deployment, task: Task) -> Result:
+    try:
+        if task.draft:
+            return file_fetches.result_with_files(deployment, task, task.draft)
+        fetched = list(file_fetches.of_the_call(deployment, task))
+    except ConnectionError:
+        return Result(error=phrase("reason.fetch_failed", detail="ConnectionError"))
+    files = [renditions.rendered(deployment, each) for each in fetched if isinstance(each, File)]
+    return Result(decision=_gathered(deployment, task, files, [each for each in fetched if isinstance(each, Unread)]))
 
 
 def _reauthorize(deployment: Deployment, task: Task) -> Result:
@@ -95,7 +114,11 @@ def _referenced(store: Store, task: Task, message: Message, needs: Needs) -> lis
 
 def _fetch(deployment: Deployment, task: Task, attachment: Attachment, abandoned: threading.Event) -> File | Unread:
     kept = storage.readable(deployment.store, task, File.of(attachment, task.address.conversation).id)
-    file = kept or _download(deployment, task, attachment, abandoned)
+    file = (
+        kept
+        or file_copies.of_a_guest(deployment, task, attachment)
+        or _download(deployment, task, attachment, abandoned)
+    )
     if isinstance(file, Unread):
         return file
     return renditions.as_recording(file) if attachment.is_voice else renditions.rendered(deployment, file)

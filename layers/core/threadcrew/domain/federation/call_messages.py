@@ -22,6 +22,9 @@ MOST_EARLIER = 50
 MOST_QUOTATIONS = 200
 MOST_NOTES = 50
 MOST_TOKENS = 10_000_000
+MOST_FILES = 20
+MOST_FILE_BYTES = 100 * 1024 * 1024
+"""The size of all the files of a call together, and of all those of its result."""
 
 Id = Annotated[str, Meta(pattern=r"\A[\w./:@-]{1,100}\Z")]
 Key = Annotated[str, Meta(pattern=r"\A[a-z0-9-]{1,40}\Z")]
@@ -30,6 +33,17 @@ Line = Annotated[str, Meta(max_length=LONGEST_LINE)]
 Passage = Annotated[str, Meta(max_length=LONGEST_PASSAGE)]
 Count = Annotated[int, Meta(ge=0, le=1_000_000_000)]
 Time = Annotated[float, Meta(ge=0, le=9_000_000_000)]
+Url = Annotated[str, Meta(max_length=300)]
+
+
+class OfferedFile(Record, frozen=True):
+    id: Id
+    name: Line
+    size: Annotated[int, Meta(ge=0, le=MOST_FILE_BYTES)]
+    sha256: Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+
+
+Files = Annotated[tuple[OfferedFile, ...], Meta(max_length=MOST_FILES)]
 
 
 class Source(Record, frozen=True):
@@ -104,7 +118,12 @@ class Begin(Body, frozen=True, tag="calls.start"):
     quotations: Annotated[tuple[Quotation, ...], Meta(max_length=MOST_QUOTATIONS)] = ()
     """Sent where `quote` cannot hold them. A home that knows this field reads it in place of `quote`."""
     has_files: bool = False
-    """Whether the caller kept back files. The bot is told, so that it does not pretend to have seen them."""
+    """Whether the step has files, offered or not. A bot that gets none is told, so that it does not pretend."""
+    files: Files = ()
+    url: Url = ""
+    """Where `files` are fetched."""
+    has_more_files: bool = False
+    """Whether the caller kept back files besides those that it offers."""
 
 
 class Retry(Begin, frozen=True, tag="calls.retry"):
@@ -128,6 +147,7 @@ class Note(Record, frozen=True):
     kind: Word
     text: Annotated[str, Meta(max_length=LONGEST_NOTE)] = ""
     url: Annotated[str, Meta(max_length=LONGEST_NOTE)] = ""
+    detail: Line = ""
 
 
 class Answered(Body, frozen=True, tag="calls.result"):
@@ -136,6 +156,11 @@ class Answered(Body, frozen=True, tag="calls.result"):
     notes: Annotated[tuple[Note, ...], Meta(max_length=MOST_NOTES)] = ()
     denied: bool = False
     tokens: Annotated[int, Meta(ge=0, le=MOST_TOKENS)] = 0
+    files: Files = ()
+    url: Url = ""
+    """Where `files` are fetched."""
+    saw_files: bool = False
+    """Whether the home knew of the call's `files`. If so, its notes name each one that the bot did not read."""
 
 
 class Refused(Body, frozen=True, tag="calls.refused"):
@@ -158,6 +183,14 @@ class TimedOut(Body, frozen=True, tag="calls.timed_out"):
 
 Ending = Answered | Refused | Failed | TimedOut
 """How a call ended. A repeat of its key gets the same ending."""
+
+
+class CallGrant(Body, frozen=True, tag="calls.grant"):
+    """Asks for one file of a call, or of its result. It travels in a URL."""
+
+    key: Key
+    file: Id
+    is_of_result: bool = False
 
 
 def _sha256(text: str) -> str:

@@ -16,6 +16,34 @@ def installation_of(peer: str) -> str:
     return f"{PEER}:{peer}"
 
 
+class PeerFile(Record, frozen=True):
+    """A file that a peer says it has."""
+
+    id: str
+    """The peer's own id for it."""
+    name: str
+    size: int
+    sha256: str
+
+
+class PeerFiles(Record, frozen=True):
+    """The files of a call or of its result, which are still to be fetched from the peer."""
+
+    peer: str
+    url: str
+    key: str
+    files: tuple[PeerFile, ...]
+
+
+class Clearance(Record, frozen=True):
+    """Which of a task's files may go to which peer. Each entry is "peer/file id"."""
+
+    allowed: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+    asked: tuple[str, ...] = ()
+    """The files that the open question is about."""
+
+
 class PeerCall(Record, frozen=True):
     """A step's call to a peer's bot. It outlasts the step's attempts."""
 
@@ -28,6 +56,8 @@ class PeerCall(Record, frozen=True):
     heard: int = 0
     """The number of the latest `Started` message."""
     awaits_approval: bool = False
+    files: tuple[str, ...] = ()
+    """The ids of the files that the peer may fetch while the call is open."""
 
 
 class ChainPosition(Record, frozen=True):
@@ -51,6 +81,9 @@ class Caller(Record, frozen=True):
     word_at: float = 0
     """When the next `Started` message is due."""
     has_stopped: bool = False
+    files: PeerFiles | None = None
+    our_url: str = ""
+    """Where the caller fetches the result's files. Empty if it cannot."""
 
 
 def open_call(task: "Task") -> PeerCall | None:

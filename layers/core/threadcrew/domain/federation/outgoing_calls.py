@@ -1,6 +1,7 @@
 """The caller's rules for a step that a peer's bot runs. Replies come in any order, and may be days late."""
 
 from threadcrew.domain.audit import Audit
+from threadcrew.domain.federation import call_files
 from threadcrew.domain.federation.call_messages import Answered, Ending, Failed, Refused, Started, Stop, TimedOut
 from threadcrew.domain.federation.call_notes import from_the_home
 from threadcrew.domain.federation.calls import PeerCall, awaits_peer, open_call
@@ -10,7 +11,7 @@ from threadcrew.domain.settings import Limits
 from threadcrew.domain.task import basic_rules, remote_steps
 from threadcrew.domain.task.attempt_results import Result
 from threadcrew.domain.task.effects import Change, change
-from threadcrew.domain.task.task import Attempt, State, Task
+from threadcrew.domain.task.task import Attempt, Needs, State, Task
 
 CAUSES = (
     *("not_open", "busy", "too_late", "over_limit", "cycle", "bad_quote"),
@@ -24,10 +25,10 @@ def task_of(key: str) -> str:
     return key.partition("-")[0]
 
 
-def send(task: Task, peer: str, now: float, limits: Limits) -> Change:
-    """Starts an attempt. An open call keeps its key, so the peer does not run the bot twice."""
+def send(task: Task, peer: str, files: tuple[str, ...], now: float, limits: Limits) -> Change:
+    """Starts an attempt. An open call keeps its key and its files, so the peer does not run the bot twice."""
     attempt = Attempt(task.attempts + 1, now + limits.call_window_s, peer=peer)
-    call = open_call(task) or PeerCall(peer, f"{task.id}-{attempt.number}", now)
+    call = open_call(task) or PeerCall(peer, f"{task.id}-{attempt.number}", now, files=files)
     return remote_steps.send(task.replace(call=call), attempt, f"peer:{peer}", now)
 
 
@@ -45,7 +46,7 @@ def note_started(task: Task, started: Started, now: float, limits: Limits) -> Ch
 
 
 def end(task: Task, ending: Ending, now: float, limits: Limits, unsent: tuple[Phrase, ...] = ()) -> Change:
-    """Ends the call. Nothing that the peer sent becomes a decision, a file or a memory here."""
+    """Ends the call. Nothing that the peer sent becomes a decision or a memory here."""
     call = open_call(task)
     assert call
     task = task.replace(call=call.replace(is_open=False, awaits_approval=False))
@@ -54,6 +55,7 @@ def end(task: Task, ending: Ending, now: float, limits: Limits, unsent: tuple[Ph
         case Answered():
             notes = *from_the_home(ending.notes, call.peer), *unsent
             result = Result(ending.text, denied=ending.denied, tokens=ending.tokens, notes=notes, peer=call.peer)
+            result = result.replace(at_peer=call_files.to_fetch(call.peer, ending))
             return remote_steps.hand_in(task.replace(attempt=Attempt(task.attempts, now, peer=call.peer)), result, now)
         case Refused(cause=cause) if cause in _RETRYABLE:
             return _try_again(task, _reason(cause, about), now, limits)
@@ -68,6 +70,8 @@ def end(task: Task, ending: Ending, now: float, limits: Limits, unsent: tuple[Ph
 def settle(task: Task, outcome: Result | Phrase, now: float, limits: Limits) -> Change:
     attempt = task.attempt
     assert attempt
+    if isinstance(outcome, Result) and outcome.at_peer:
+        return remote_steps.review(task.replace(needs=Needs(from_peer=True)), outcome, now)
     if isinstance(outcome, Result):
         return remote_steps.take(task, outcome, now, limits)
     if attempt.result:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from threadcrew.domain.federation import call_files
 from threadcrew.domain.federation import call_messages as wire
 from threadcrew.domain.federation.call_notes import for_the_caller
 from threadcrew.domain.federation.calls import PEER, Caller, ChainPosition
@@ -14,7 +15,7 @@ from threadcrew.domain.settings import Limits
 from threadcrew.domain.task.attempt_results import Result
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.plans import Step
-from threadcrew.domain.task.task import State, Task
+from threadcrew.domain.task.task import Needs, State, Task
 from threadcrew.domain.text.redaction import redact
 
 _REFUSALS = {
@@ -57,15 +58,18 @@ def message(peer: str, call: wire.Begin, now: float) -> Message:
     )
 
 
-def task_for(asked: Message, call: wire.Begin, now: float, limits: Limits) -> Task:
+def task_for(asked: Message, call: wire.Begin, our_url: str, now: float, limits: Limits) -> Task:
     """Builds a call's task, which skips the queue and can use no other bot."""
     address, chain = asked.address, call.chain
     place = ChainPosition(chain.step, chain.steps, chain.plan, chain.is_proposal) if chain else None
     caller = Caller(address.installation, call.key, call.source.person, call.source.room, place)
+    caller = caller.replace(files=call_files.to_fetch(caller.peer, call), our_url=our_url)
+    lacks_files = call.has_more_files if call.files else call.has_files
     return Task.of(asked, Scope(address.installation_key, address.room, only=()), (), State.RUNNING, now).replace(
         steps=(Step(call.bot, duty=chain.duty if chain else ""),),
         sent_back=Result(chain.sent_back.text, fault=chain.sent_back.fault) if chain and chain.sent_back else None,
-        missing=(Unread("attachments", "unfetched"),) if call.has_files else (),
+        missing=(Unread("attachments", "unfetched"),) if lacks_files else (),
+        needs=Needs(from_peer=True) if call.files else None,
         caller=listening(caller, call, limits),
         queues=False,
         route="call",
@@ -88,7 +92,7 @@ def news(before: Task | None, after: Task, answer: Answer | None) -> wire.Starte
     if caller.has_stopped or (before and not before.unfinished):
         return None
     if answer:
-        return _answered(caller.key, answer, after.tokens)
+        return _answered(caller, answer, after.tokens)
     may_have_acted = before is not None and _may_have_acted(before)
     if after.state is State.REFUSED and after.reason:
         return _failure(caller.key, [each.key for each in _nested(after.reason)], may_have_acted=may_have_acted)
@@ -100,14 +104,17 @@ def _may_have_acted(task: Task) -> bool:
     return bool(is_begun_on_host or (task.tooling and task.tooling.acted))
 
 
-def _answered(key: str, answer: Answer, tokens: int) -> wire.Ending:
+def _answered(caller: Caller, answer: Answer, tokens: int) -> wire.Ending:
+    key, sent = caller.key, call_files.within_limits(answer.files) if caller.our_url else []
     text, notes = redact(answer.text), [section.label for section in answer.sections if section.label]
     if len(text) > wire.LONGEST_ANSWER:
         return wire.Failed(key, "too_large", may_have_acted=True)
     denied = any(note.key == "host.not_permitted" for note in notes)
-    if answer.files and not (text.strip() or denied):
+    if answer.files and not (text.strip() or denied or sent):
         return wire.Failed(key, "only_files", may_have_acted=True)
-    return wire.Answered(key, text, for_the_caller(notes, answer.files), denied, min(tokens, wire.MOST_TOKENS))
+    told = for_the_caller(notes, [file for file in answer.files if file not in sent])
+    answered = wire.Answered(key, text, told, denied, min(tokens, wire.MOST_TOKENS), saw_files=caller.files is not None)
+    return answered.replace(files=call_files.offered(sent), url=caller.our_url) if sent else answered
 
 
 def _failure(key: str, reasons: list[str], *, may_have_acted: bool) -> wire.Ending:

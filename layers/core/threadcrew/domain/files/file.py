@@ -29,6 +29,11 @@ _NOT_TEXT = ("image/", "audio/", "video/", "font/")
 
 
 Form = Literal["text", "image", "source", "copy", "tables", "rendition"]
+Why = (
+    Literal["unfetched", "type", "size", "cut", "refused", "guessed", "unheard", "silent", "part", "pictures"]
+    | Literal["rows", "uncrossed"]
+    | Problem
+)
 
 
 class File(Record, frozen=True):
@@ -100,11 +105,7 @@ class Unread(Record, frozen=True):
     """Why a bot did not get a file, or got it only in part or possibly garbled."""
 
     name: str
-    why: (
-        Literal["unfetched", "type", "size", "cut", "refused", "guessed", "unheard", "silent", "part", "pictures"]
-        | Literal["rows"]
-        | Problem
-    )
+    why: Why
     encoding: str = ""
 
     @property

@@ -5,6 +5,8 @@ from functools import partial
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.builds import build_rounds
 from threadcrew.domain.builds.project import contract_of
+from threadcrew.domain.federation import clearance
+from threadcrew.domain.files.file import Unread
 from threadcrew.domain.messages.posts import Answer, Notice, Section
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import BUILT_IN, CONCIERGE, Limits
@@ -68,8 +70,7 @@ def fail(task: Task, reason: Phrase, now: float, limits: Limits) -> Change:
         task = task.replace(draft=None)
     if task.tooling and task.tooling.acted and not (sent_back or task.needs):
         return change(task, audit).then(lambda task: basic_rules.pause_after_acting(task, reason))
-    attempts = _DRAFTING_ATTEMPTS if task.current.role.drafts else limits.step_attempts
-    if task.failures < min(attempts, limits.step_attempts) and not result.final:
+    if task.failures < _most_attempts(task, limits) and not result.final:
         return change(task.replace(retry_at=now + limits.retry_delay_s * task.failures), audit.replace(event="retried"))
     if task.current.role is Role.REPORT:  # the work itself is done, and posted
         where = phrase("report.in_room" if task.workplace else "report.above")
@@ -80,6 +81,14 @@ def fail(task: Task, reason: Phrase, now: float, limits: Limits) -> Change:
     if task.current.role is Role.TRIAL:
         why = phrase("reason.trial_failed", bot=task.bot, reason=why)
     return change(task, audit).then(lambda task: basic_rules.pause(task, why))
+
+
+def is_last_attempt(task: Task, limits: Limits) -> bool:
+    return task.failures + 1 >= _most_attempts(task, limits)
+
+
+def _most_attempts(task: Task, limits: Limits) -> int:
+    return min(_DRAFTING_ATTEMPTS, limits.step_attempts) if task.current.role.drafts else limits.step_attempts
 
 
 def _act_on(task: Task, result: Result) -> Change | None:
@@ -132,10 +141,10 @@ def _in_drafting(task: Task, decision: Decision | None) -> Change | None:
             queues = task.needs_turn  # a chain has left the turn
             drafting = _given_to(task.replace(plan=None, suggestion=None, queues=queues), Step(DRAFTERS[role], role))
             return change(drafting, Audit("handed_over", bot=drafting.bot))
-        case attempt_results.Propose(plan) if task.current.role is Role.ANSWER:  # any change is for the planner
-            return _propose(task.replace(steps=(Step(DRAFTERS[Role.PLAN], Role.PLAN),)), plan)
-        case attempt_results.Propose(plan):
-            return _propose(task, plan)
+        case attempt_results.Propose(plan, files):
+            if task.current.role is Role.ANSWER:  # any change is for the planner
+                task = task.replace(steps=(Step(DRAFTERS[Role.PLAN], Role.PLAN),))
+            return _propose(clearance.planned(task, plan, files), plan)
         case attempt_results.Decline(why):
             return _give_up_on(task, why)
         case attempt_results.AskBack(question, subject):
@@ -158,6 +167,8 @@ def _at_the_end(task: Task, result: Result) -> Change | None:
 
 
 def _post(task: Task, result: Result, slot: str | None, limits: Limits) -> Change:
+    if result.at_peer:
+        task = task.replace(missing=(*task.missing, *(Unread(each.name, "uncrossed") for each in result.at_peer.files)))
     step, text, called = task.current, result.text, result.decision
     next_bot = called.bot if isinstance(called, PassOn) and _may_be_called(task, called.bot, limits) else None
     denied = [phrase("host.not_permitted", bot=step.bot)] if result.denied else []
@@ -205,9 +216,8 @@ def _given_to(task: Task, step: Step) -> Task:
 
 def _propose(task: Task, plan: Plan) -> Change:
     plan = plan.replace(version=task.plan.version + 1 if task.plan else 1)
-    return basic_rules.ask(
-        task.replace(plan=plan, edit=""), Question("plan", plan.digest, presented(plan, task.id, task.plan))
-    )
+    shown = clearance.with_plan(task, plan, presented(plan, task.id, task.plan))
+    return basic_rules.ask(task.replace(plan=plan, edit=""), Question("plan", plan.digest, shown))
 
 
 def _suggest(task: Task, suggestion: Suggest) -> Change:

@@ -9,6 +9,7 @@ import msgspec
 from threadcrew.domain.bots.bot import Forget, Memory
 from threadcrew.domain.builds.contracts import Built, Delivered
 from threadcrew.domain.connections.usage import NeedConnection
+from threadcrew.domain.federation.calls import PeerFiles
 from threadcrew.domain.files.file import File, Unread
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.phrases import Phrase, phrase
@@ -71,6 +72,8 @@ class ForNow(Record, frozen=True, tag="for_now"):
 
 class Propose(Record, frozen=True, tag="propose"):
     plan: Plan
+    files: tuple[str, ...] = ()
+    """The ids of the request's files, which go to any peer's bot in the plan."""
 
 
 class Suggest(Record, frozen=True, tag="suggest"):
@@ -266,4 +269,6 @@ class Result(Record, frozen=True):
     learnt: tuple[Memory | Forget, ...] = ()
     """Changes to the bot's memory, which are stored only if the result is accepted."""
     peer: str = ""
-    """The peer that the result comes from. Such a result is only text, and never a decision."""
+    """The peer that the result comes from. Such a result is only text and files, and never a decision."""
+    at_peer: PeerFiles | None = None
+    """The result's files that have not arrived from that peer."""

@@ -127,7 +127,7 @@ class SignGrant(Record, frozen=True, tag="sign_grant"):
     """The API's call to sign a request for a peer's file."""
 
     to: str
-    grant: dict[str, str | int]
+    grant: dict[str, str | int | bool]
 
 
 class CopyFile(Record, frozen=True, tag="copy_file"):

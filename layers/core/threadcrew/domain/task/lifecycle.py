@@ -20,6 +20,7 @@ from threadcrew.domain.task import (
     attempt_end,
     basic_rules,
     outages,
+    remote_steps,
     steering,
     user_actions,
     waiting,
@@ -192,6 +193,8 @@ def _settle_attempt(task: Task, now: float, limits: Limits) -> Change:
         return attempt_end.fail(task, outcome, now, limits)
     if outcome is None:
         return change(task)
+    if task.needs and outcome.peer:  # its files have been fetched
+        return remote_steps.take(task.replace(needs=None), outcome, now, limits)
     return _within_the_step(task, outcome, now, limits) or attempt_end.accept(task, outcome, now, limits)
 
 
@@ -246,8 +249,8 @@ def _delay(task: Task) -> Phrase:
 
 
 def _budget_spent(task: Task, limits: Limits) -> Phrase | None:
-    """Returns the budget that the next attempt would exceed. Handing a build over calls no model, and is exempt."""
-    if task.current.role is Role.HANDOVER:
+    """Returns the budget that the next attempt would exceed. A hand-over or a fetch from a peer calls no model."""
+    if task.current.role is Role.HANDOVER or (task.needs and task.needs.from_peer):
         return None
     working = task.current.role is Role.WORK
     for name, used, limit in (

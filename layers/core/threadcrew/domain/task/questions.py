@@ -27,6 +27,7 @@ Kind = Literal[
     "connect",
     "share",
     "wait",
+    "files",
 ]
 Fate = Literal["cancelled", "replaced"]
 """What has become of a question that got no yes."""
@@ -63,6 +64,7 @@ FORMS: dict[Kind, Form] = {
     "connect": Form(("resend", "no"), "question"),
     "share": Form(("yes", "always", "no"), "question"),
     "wait": Form(("yes", "no"), "question"),
+    "files": Form(("yes", "no"), "question"),
 }
 
 

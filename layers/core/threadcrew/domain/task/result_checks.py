@@ -38,6 +38,7 @@ def judge(result: Result) -> Result | Phrase:
     if isinstance(result.decision, Command) and result.decision.verb not in _MODELS_MAY_GIVE:
         return phrase("reason.malformed", detail="a command that only a person can give")
     text = strip_protocol(result.text)
-    if text or result.files or result.denied or (result.decision and not isinstance(result.decision, PassOn)):
+    has_files = result.files or result.at_peer
+    if text or has_files or result.denied or (result.decision and not isinstance(result.decision, PassOn)):
         return result.replace(text=with_code_closed(text) if result.cut_off else text)
     return phrase("reason.only_protocol" if result.text.strip() else "reason.empty")

@@ -8,7 +8,7 @@ from msgspec import field
 
 from threadcrew.domain.builds.contracts import Built
 from threadcrew.domain.connections.usage import Usage
-from threadcrew.domain.federation.calls import Caller, PeerCall
+from threadcrew.domain.federation.calls import Caller, Clearance, PeerCall
 from threadcrew.domain.files.file import File, Unread
 from threadcrew.domain.hosts.host_usage import HostUsage
 from threadcrew.domain.messages.message import Address, Author, Message
@@ -107,6 +107,8 @@ class Needs(Record, frozen=True):
     """The request came late to a thread that we had no part in, so follow-ups may have overtaken it."""
     author: bool = False
     """The task has waited, so all that it needs is its author's present rights."""
+    from_peer: bool = False
+    """All that it needs is the files of a peer's call, or those of the peer's result in `Task.draft`."""
 
 
 class Redo(Record, frozen=True):
@@ -140,6 +142,7 @@ class FeatureState(Record, frozen=True):
     may_be_for_later: bool = False
     """Set until a person's request begins. Meanwhile, an attempt in the model function only asks if it is for later."""
     absence: Absence | None = None
+    clearance: Clearance | None = None
 
 
 class Task(Record, frozen=True):

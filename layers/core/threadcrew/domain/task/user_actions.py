@@ -6,7 +6,7 @@ from threadcrew.domain.audit import SYSTEM, Audit
 from threadcrew.domain.builds import build_rounds
 from threadcrew.domain.builds.project import contract_of
 from threadcrew.domain.connections import personal
-from threadcrew.domain.federation import outgoing_calls
+from threadcrew.domain.federation import clearance, outgoing_calls
 from threadcrew.domain.hosts.host import host_of
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.messages.posts import CloseRoom, Notice
@@ -87,12 +87,13 @@ def agree(task: Task, by: Author, now: float) -> Change:
 
 
 def decline(task: Task, by: Author, now: float) -> Change:
-    """Handles a no. It ends the task, unless the question was about adding a bot: then the plan goes on."""
+    """Handles a no. It ends the task, unless the question was about adding a bot or sending files."""
     if task.question is None:
         return change(task)
-    if task.question.kind != "next_bot":
+    if task.question.kind not in ("next_bot", "files"):
         return _stop(task, by)
-    declined = change(_reactivated(task, now), Audit("declined", actor=by.id))
+    task = clearance.answered(task, is_yes=False) if task.question.kind == "files" else task
+    declined = change(_reactivated(task, now).replace(sent_back=task.sent_back), Audit("declined", actor=by.id))
     return declined.then(basic_rules.proceed).then(basic_rules.restart)
 
 
@@ -123,6 +124,8 @@ def _agreed(task: Task, question: Question, now: float) -> Change | None:
             return basic_rules.proceed(bound.replace(files=(), missing=()) if new_bot_of(bound) else bound)
         case "next_bot":
             return change(basic_rules.with_called_bot(going, question.subject))
+        case "files":
+            return change(clearance.answered(going, is_yes=True).replace(sent_back=task.sent_back))
         case "budget":
             return change(going.replace(budgets=task.budgets + 1, draft=task.draft))
         case "delete_room":

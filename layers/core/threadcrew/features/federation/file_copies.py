@@ -1,5 +1,6 @@
-"""A member gets another deployment's file from our own copy, which is kept only if it has the message's SHA-256."""
+"""Members and bots get another deployment's file from our own copy, which is kept only if it has the stated SHA-256."""
 
+from itertools import islice
 from typing import Literal
 
 import msgspec
@@ -7,18 +8,25 @@ import msgspec
 from threadcrew.bounded_http import limited
 from threadcrew.deployment import Deployment
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.files.file import File
+from threadcrew.domain.files.file import File, Unread
+from threadcrew.domain.messages.message import Attachment
 from threadcrew.domain.people.accounts import Account
+from threadcrew.domain.task import attempt_end
 from threadcrew.domain.task.effects import CopyFile
+from threadcrew.domain.task.task import Task
 from threadcrew.domain.webchat.rooms import Entry
 from threadcrew.features.federation import file_grants, transport
 from threadcrew.features.webchat import membership, uploads
+from threadcrew.features.webchat.shared import parties
 from threadcrew.files import storage
 from threadcrew.log import log
 
 _FOREGROUND_TIMEOUT_S = 15
 _BACKGROUND_TIMEOUT_S = 600
 """Shorter than the wait for erasure's last pass, which therefore finds a copy that was being made."""
+_FOR_A_STEP_S = 200
+"""How long a step waits for one file."""
+_MESSAGES_SEARCHED = 5_000
 
 CopyFailure = Literal["no_such_file", "file_damaged", "file_unreachable", "file_on_its_way"]
 
@@ -47,10 +55,38 @@ def make(deployment: Deployment, call: CopyFile) -> CopyFailure | None:
     file = _file_of(entry, call.file) if entry else None
     if not (room and entry and file and (url := file_grants.first_stop(deployment, call.account, room, entry, file))):
         return "no_such_file"
+    copy = _fetch(deployment, url, file, _copy_of(file), call.within_s)
+    return None if isinstance(copy, File) else copy
+
+
+def of_a_guest(deployment: Deployment, task: Task, attachment: Attachment) -> File | Unread | None:
+    """Fetches a guest's file for a step. Returns None unless a guest's message in its conversation has that file."""
+    rooms, id_ = deployment.store.rooms, File.of(attachment, task.address.conversation).id
+    room = rooms.get(task.address.room) if task.address.platform == "web" else None
+    if room is None or not parties.is_of_a_peer(attachment):
+        return None
+    for entry in islice(rooms.back_from(room.id, room.last, 100), _MESSAGES_SEARCHED):
+        if (file := _file_of(entry, id_)) and not entry.removed:
+            url = file_grants.first_stop(deployment, task.author.id, room, entry, file)
+            return for_a_step(deployment, task, url, file)
+    return None
+
+
+def for_a_step(deployment: Deployment, task: Task, url: str | None, file: File) -> File | Unread:
+    """Stores the peer's file under its own id. Raises if the peer does not answer and the step has attempts left."""
+    ours = file.replace(size=0, sha256="", home="")
+    copy = _fetch(deployment, url, file, ours, _FOR_A_STEP_S) if url else "no_such_file"
+    if copy == "file_unreachable" and not attempt_end.is_last_attempt(task, deployment.settings.limits):
+        raise ConnectionError
+    return copy if isinstance(copy, File) else Unread(file.name, "uncrossed")
+
+
+def _fetch(deployment: Deployment, url: str, file: File, copy: File, within_s: float) -> File | CopyFailure:
+    if kept := deployment.store.files.get(copy.id):
+        return kept
     try:
-        if deployment.store.files.get(_copy_of(file).id) is None:
-            chunks = transport.download(deployment.settings.url, url, call.within_s)
-            storage.keep(deployment, _copy_of(file), limited(chunks, file.size, storage.Damaged), file.sha256)
+        chunks = transport.download(deployment.settings.url, url, within_s)
+        return storage.keep(deployment, copy, limited(chunks, file.size, storage.Damaged), file.sha256)
     except storage.Damaged:
         log.warning("file damaged", peer=file.home, file=file.id)
         return "file_damaged"
@@ -61,7 +97,6 @@ def make(deployment: Deployment, call: CopyFile) -> CopyFailure | None:
     except ConnectionError as error:
         log.warning("file not fetched", peer=file.home, file=file.id, reason=str(error))
         return "file_unreachable"
-    return None
 
 
 def _request_copy(deployment: Deployment, call: CopyFile) -> None:
@@ -78,5 +113,5 @@ def _file_of(entry: Entry, file_id: str) -> File | None:
 
 
 def _copy_of(file: File) -> File:
-    """A copy has no readers, so no bot is given it, and it is deleted with its message or after `files_days`."""
+    """The members' copy has no readers among tasks. It is deleted with its message or after `files_days`."""
     return file.derived("copy", file.name, file.media_type)

@@ -1,5 +1,6 @@
-"""A shared room's file stays in the bucket that it was sent to. The room's home redirects a peer there.
+"""A file stays in its bucket until a peer asks for it with a grant, which names one file of a shared room or a call.
 
+A room's home redirects a peer to the author's deployment.
 Each deployment on the way signs a grant for the next, and that checks it against its own records when it is used.
 """
 
@@ -10,14 +11,17 @@ from functools import partial
 import msgspec
 
 from threadcrew.deployment import Deployment
+from threadcrew.domain.federation import call_files, outgoing_calls, served_calls
+from threadcrew.domain.federation.call_messages import Answered, CallGrant
 from threadcrew.domain.federation.peer_messages import PeerMessage, Rejection, Send
 from threadcrew.domain.federation.peers import Peer
 from threadcrew.domain.federation.room_messages import FileGrant
 from threadcrew.domain.federation.shared_rooms import Party
 from threadcrew.domain.files.file import LINK_PATH, File
 from threadcrew.domain.task.effects import SignGrant
+from threadcrew.domain.task.task import task_id
 from threadcrew.domain.webchat.rooms import Entry, Room, account_at, address
-from threadcrew.features.federation import signatures
+from threadcrew.features.federation import peer_calls, signatures
 from threadcrew.features.webchat import membership, uploads
 from threadcrew.features.webchat.shared import guests, parties
 from threadcrew.files import links
@@ -40,7 +44,7 @@ def first_stop(deployment: Deployment, account: str, room: Room, entry: Entry, f
 
 
 def address_behind(deployment: Deployment, token: str) -> str | None:
-    """Returns the file's URL, if the grant is authentic and fresh and the room still permits it."""
+    """Returns the file's URL, if the grant is authentic and fresh and the room or the call still permits it."""
     try:
         signed = signatures.read(token)
         claims, peer = signed.claims, deployment.store.peers.present(signed.claims.iss)
@@ -51,9 +55,13 @@ def address_behind(deployment: Deployment, token: str) -> str | None:
             return None
         if signatures.superseded_at(signed, signatures.verify(signed, peer.keys, signatures.GRANT)) is not None:
             return None
-        grant = msgspec.json.decode(claims.body, type=FileGrant)
+        grant = msgspec.json.decode(claims.body, type=FileGrant | CallGrant)
     except (Rejection, msgspec.MsgspecError):
         return None
+    if isinstance(grant, CallGrant):
+        is_granted = (_result_grants if grant.is_of_result else _call_grants)(deployment, peer, grant)
+        file = deployment.store.files.get(grant.file) if is_granted else None
+        return deployment.blobs.address(file.id, file.name, GRANT_LASTS_S) if file else None
     return _as_its_home(deployment, peer, grant) if grant.message else _as_a_mirror(deployment, peer, grant)
 
 
@@ -64,9 +72,26 @@ def sign(deployment: Deployment, call: SignGrant) -> str:
     assert peer
     proofs = identity.successions[-_SUCCESSIONS_SENT:]
     brief = identity.replace(successions=("",) * (len(identity.successions) - len(proofs)) + proofs)
-    peer_message = PeerMessage.of(Send(call.to, msgspec.convert(call.grant, FileGrant)), secrets.token_hex(8), now)
+    grant = msgspec.convert(call.grant, CallGrant if call.grant.get("type") == CallGrant.kind() else FileGrant)
+    peer_message = PeerMessage.of(Send(call.to, grant), secrets.token_hex(8), now)
     key = deployment.secret_store.signing_key(identity)
     return signatures.sign(peer_message, brief, key, peer.first_key, now, signatures.GRANT)
+
+
+def _call_grants(deployment: Deployment, peer: Peer, grant: CallGrant) -> bool:
+    store, limits = deployment.store, deployment.settings.limits
+    task = store.tasks.get(task_of) if (task_of := outgoing_calls.task_of(grant.key)) else None
+    if not (task and call_files.call_grants(task, peer, grant, deployment.clock(), limits)):
+        return False
+    return any(file.id == grant.file for file in peer_calls.given(store, task, store.tasks.request_of(task)))
+
+
+def _result_grants(deployment: Deployment, peer: Peer, grant: CallGrant) -> bool:
+    store, now = deployment.store, deployment.clock()
+    task = store.tasks.get(task_id(served_calls.bare_message(peer.name, grant.key, now)))
+    ending = store.peers.call_ending(task.id) if task else None
+    files = ending.files if isinstance(ending, Answered) else ()
+    return task is not None and call_files.result_grants(task, files, peer, grant, now)
 
 
 def _as_its_home(deployment: Deployment, peer: Peer, grant: FileGrant) -> str | None:

@@ -26,10 +26,13 @@ def begin(arrival: Arrival, call: wire.Begin) -> None:
     if known := _known(transaction, peer, call.key):
         return _answer_repeat(transaction, known, call)
     asked = served_calls.message(peer, call, transaction.now)
-    task = served_calls.task_for(asked, call, transaction.now, transaction.limits)
+    our_url = transaction.settings.url if arrival.sender.can("call_files") else ""
+    task = served_calls.task_for(asked, call, our_url, transaction.now, transaction.limits)
     received = Audit("received", task.author.id, reason=f"call:{call.key}")
     if why := _objection(arrival, task, call):
-        return open_task(transaction, asked.without_content(), basic_rules.refuse_call(task, why), "call", received)
+        assert task.caller
+        refused = basic_rules.refuse_call(task.replace(caller=task.caller.replace(files=None)), why)
+        return open_task(transaction, asked.without_content(), refused, "call", received)
     if call.chain and call.chain.earlier:
         earlier = [FinishedStep(index, each.bot, each.text) for index, each in enumerate(call.chain.earlier)]
         transaction.also(lambda batch: batch.put_callers_steps(task.id, earlier))

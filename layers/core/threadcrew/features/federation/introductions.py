@@ -52,7 +52,8 @@ def _introduced(arrival: Arrival, introduction: Introduction) -> None:
 
 def _put(transaction: Transaction, changed: Sequence[Peer]) -> None:
     for peer in changed:
-        transaction.also(partial(Batch.put_peer, peer=peer))
+        dated = peer.replace(removed_at=transaction.now) if peer.removed_by else peer
+        transaction.also(partial(Batch.put_peer, peer=dated))
     revocation.part_from(transaction, [peer.name for peer in changed if peer.removed_by])
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from threadcrew.agents.context import links
 from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.federation import call_files, call_notes, clearance, outgoing_calls
 from threadcrew.domain.federation import call_messages as wire
-from threadcrew.domain.federation import outgoing_calls
 from threadcrew.domain.federation.calls import open_call
 from threadcrew.domain.federation.peer_messages import Send
-from threadcrew.domain.messages.message import Quote
+from threadcrew.domain.files.file import File
+from threadcrew.domain.messages.message import Message, Quote
 from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.schedules.time_zones import zone_of
@@ -29,21 +30,52 @@ from threadcrew.tasks.transaction import Transaction
 
 
 def send(transaction: Transaction, task: Task, card: Card) -> Change:
-    """Sends a step to a peer, with what a chain's step may see except our facts and files."""
-    store, now, limits, peer = transaction.store, transaction.now, transaction.limits, card.home
+    """Sends a step to a peer, with what a chain's step may see except our facts and the history's files."""
+    store, peer = transaction.store, card.home
     assert peer
     if (identity := store.peers.identity()) is None or store.peers.present(peer) is None:
         return basic_rules.pause(task, phrase("reason.peer_removed", peer=peer))
-    sent = outgoing_calls.send(task, peer, now, limits)
     asked = bot_resolution.request(task, store.tasks.request_of(task))
+    undecided = [] if open_call(task) else clearance.undecided(task, peer, given(store, task, asked))
+    foreseen = _foreseen(store, task, asked, peer) if undecided else set()
+    if (unforeseen := [file for file in undecided if file.id not in foreseen]) and not task.is_unattended:
+        return clearance.ask(task, peer, undecided)
+    announced = clearance.announce(task, peer, [file for file in undecided if file not in unforeseen])
+    return announced.then(lambda task: _call(transaction, task, card, asked, identity.name))
+
+
+def given(store: Store, task: Task, asked: Message) -> list[File]:
+    """The only files that may leave: the request's, and those that earlier steps have posted."""
+    made = (file for step in _finished(store, task) for file in step.files)
+    return list({file.id: file for file in (*clearance.of_request(task, asked), *made)}.values())
+
+
+def _foreseen(store: Store, task: Task, asked: Message, peer: str) -> set[str]:
+    """The ids of the files that need no yes: the author's own for a bot that they chose, and the peer's own."""
+    own = clearance.attached(task, asked) if task.bot in store.tasks.envelope(task.id).target else []
+    theirs = (file for step in _finished(store, task) if step.bot.endswith(f".{peer}") for file in step.files)
+    return {file.id for file in (*own, *theirs)}
+
+
+def _finished(store: Store, task: Task) -> list[FinishedStep]:
+    return store.tasks.finished_steps(task.id) if task.has_results else []
+
+
+def _call(transaction: Transaction, task: Task, card: Card, asked: Message, our_name: str) -> Change:
+    store, now, limits, peer = transaction.store, transaction.now, transaction.limits, card.home
+    assert peer
+    leaving = call_files.within_limits(clearance.allowed(task, peer, given(store, task, asked)))
+    sent = outgoing_calls.send(task, peer, tuple(file.id for file in leaving), now, limits)
     call = sent.task.call
     assert call
+    files = call_files.offered(file for file in leaving if file.id in call.files)
+    has_more = bool(task.missing) or any(file.id not in call.files for file in storage.for_step(store, task))
     quotations = [quote for quote in asked.quotations if quote.text]
     peer_message = (wire.Retry if task.call else wire.Begin)(
         call.key,
         card.name_at_home,
         _source(task, transaction.settings),
-        (identity.name,),
+        (our_name,),
         _fit(leading_names(asked.text, asked.bots)[1], wire.LONGEST_REQUEST),
         call.since,
         now + limits.call_window_s,
@@ -51,14 +83,30 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
         _quoted(quotations),
         _chain(store, task) if task.is_chain else None,
         _quotations(quotations),
-        has_files=bool(storage.for_step(store, task)),
+        has_files=bool(files) or has_more,
     )
+    if files:
+        peer_message = peer_message.replace(files=files, url=transaction.settings.url, has_more_files=has_more)
     return sent.then(lambda task: change(task, Send(peer, peer_message, call.key)))
 
 
-def _not_sent(store: Store, task: Task, peer: str) -> Iterator[Phrase]:
-    yield from (phrase("call.file_not_sent", name=file.name, peer=peer) for file in storage.for_step(store, task))
+def _files_not_read(store: Store, task: Task, asked: Message, answer: wire.Answered) -> Iterator[Phrase]:
+    assert task.call
+    peer, files, may_leave = task.call.peer, storage.for_step(store, task), given(store, task, asked)
+    why = {file.id: "call.file_kept" for file in may_leave}
+    why |= {file.id: "call.file_over_limit" for file in clearance.allowed(task, peer, may_leave)}
+    why |= dict.fromkeys(task.call.files, "call.file_not_taken")
+    crossed = [file for file in files if file.id in task.call.files and answer.saw_files]
+    for file in (file for file in files if file not in crossed):
+        yield phrase(why.get(file.id, "call.file_not_sent"), name=file.name, peer=peer)
+    yield from (
+        each.note for each in call_notes.unread(answer.notes, {each.name for each in call_files.offered(crossed)})
+    )
+
+
+def _not_sent(store: Store, task: Task, peer: str, answer: wire.Answered) -> Iterator[Phrase]:
     asked = bot_resolution.request(task, store.tasks.request_of(task))
+    yield from _files_not_read(store, task, asked, answer)
     yield from (phrase("call.link_not_sent", link=link, peer=peer) for link in links.in_request(task, asked))
     texts = [redact(quote.text) for quote in asked.quotations if quote.text]
     if len(texts) > wire.MOST_QUOTATIONS or sum(map(len, texts)) > wire.LONGEST_QUOTATIONS:
@@ -140,7 +188,8 @@ def started(arrival: Arrival, update: wire.Started) -> None:
 def ended(arrival: Arrival, ending: wire.Ending) -> None:
     transaction = arrival.transaction
     if task := _waiting(transaction, arrival.sender.name, ending.key):
-        unsent = tuple(_not_sent(transaction.store, task, arrival.sender.name))
+        store, peer = transaction.store, arrival.sender.name
+        unsent = tuple(_not_sent(store, task, peer, ending)) if isinstance(ending, wire.Answered) else ()
         transaction.apply(outgoing_calls.end(task, ending, transaction.now, transaction.limits, unsent))
 
 

@@ -110,7 +110,8 @@ def _settle(transaction: Transaction, asker: Task, command: Command, task: Task,
         return phrase("command.planning", task=task.id)
     if command.verb == "no":
         task = transaction.apply(user_actions.decline(task, asker.author, now))
-        return commands.outcome(task) if task.state is State.STOPPED else phrase("command.skipped", task=task.id)
+        goes_on = phrase("command.files_kept" if question.kind == "files" else "command.skipped", task=task.id)
+        return commands.outcome(task) if task.state is State.STOPPED else goes_on
     if command.verb == "yes":
         if on_yes := kinds.QUESTIONS[question.kind].on_yes:
             on_yes(transaction, asker, task)

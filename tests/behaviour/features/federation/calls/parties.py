@@ -4,6 +4,8 @@ import msgspec
 
 from threadcrew.domain.federation.call_messages import Begin
 from threadcrew.domain.federation.peer_messages import Send
+from threadcrew.domain.task.effects import SignGrant
+from threadcrew.features.federation import file_grants
 from threadcrew.tasks.commits import commit
 
 OPEN = {"discoverable": True, "callable": True, "peers": ["*"]}
@@ -30,6 +32,11 @@ def mail(network, sender, to, body, hold=()):
     crew = network.crews[sender]
     crew.deployment.send(commit(crew.deployment, lambda at: at.send(Send(to, body, body.key)))[1])
     network.settle(hold)
+
+
+def is_given(network, sender, to, grant):
+    token = file_grants.sign(network.crews[sender].deployment, SignGrant(to, msgspec.to_builtins(grant)))
+    return {302: True, 404: False}[network.crews[to].call_api("GET", f"/files/{token}", {})["statusCode"]]
 
 
 def served(home):

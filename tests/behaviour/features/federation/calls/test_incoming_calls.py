@@ -27,7 +27,7 @@ from threadcrew.domain.task import user_actions
 from threadcrew.domain.task.attempt_results import Result
 from threadcrew.domain.task.effects import Dispatch, FlushPeerOutbox
 from threadcrew.domain.usage import month_of
-from threadcrew.features.federation import membership
+from threadcrew.features.federation import membership, signatures
 from threadcrew.tasks.commands import facts
 from threadcrew.tasks.commits import commit, transition
 
@@ -160,13 +160,15 @@ def test_the_sources_of_its_answer_come_along(globex, chat, offer, ask):
     assert ("Found, but not cited" in chat.posts[-1].text, bool(chat.posts[-1].links)) == (True, True)
 
 
-def test_a_file_that_it_makes_stays_at_home(globex, chat, ask):
+def test_a_file_that_it_makes_stays_at_home_if_the_caller_takes_none(globex, chat, ask, monkeypatch):
+    monkeypatch.setattr(signatures, "ABILITIES", ())
     globex.model.queue("coder", 'Here.\n\n<attach name="fix.py">\nTHE-FILE\n</attach>')
     text = said_last(chat, ask())
     assert ("made fix.py, which stays at globex" in text, "THE-FILE" in text, chat.files) == (True, False, [])
 
 
-def test_an_answer_that_is_only_a_file_is_not_called_empty(globex, chat, ask):
+def test_an_answer_that_is_only_a_file_is_not_called_empty(globex, chat, ask, monkeypatch):
+    monkeypatch.setattr(signatures, "ABILITIES", ())
     globex.model.queue("coder", '<attach name="fix.py">\nTHE-FILE\n</attach>')
     assert "paused: coder.globex answered only with files, which stay at globex" in said_last(chat, ask())
 

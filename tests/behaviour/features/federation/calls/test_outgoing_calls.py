@@ -67,14 +67,17 @@ def test_a_call_carries_its_source_and_its_quote_with_a_summary_and_a_hash(netwo
     assert quote.text in globex.model.last("coder").user
 
 
-def test_no_history_fact_secret_or_file_leaves_and_the_room_is_told_of_the_file(network, acme, globex, chat, ask):
+def test_no_history_fact_or_secret_leaves_and_the_room_is_told_of_an_earlier_file(network, acme, globex, chat, ask):
     ask("remember THE-FACT", "olivia")
-    first = ask("@writer THE-HISTORY")
+    first = ask("@writer THE-HISTORY", files=[Sent("notes.txt", b"THE-FILE")])
     assert "THE-FACT" in acme.model.last("writer").user
-    said = ask(f"@coder.globex use {KEY}", after=first, files=[Sent("notes.txt", b"THE-FILE")])
-    sent = repr(last_start(network))
-    assert [word for word in ("THE-FACT", "THE-HISTORY", "THE-FILE", "notes.txt", KEY) if word in sent] == []
-    assert said_last(chat, said).endswith("use [redacted]\n\nNot read: notes.txt. Files are not sent to globex.")
+    said = ask(f"@coder.globex use notes.txt {KEY}", after=first)
+    sent = repr((last_start(network), globex.model.calls))
+    assert [word for word in ("THE-FACT", "THE-HISTORY", "THE-FILE", KEY) if word in sent] == []
+    assert (last_start(network).files, network.stops) == ((), [])
+    assert said_last(chat, said).endswith(
+        "[redacted]\n\nNot read: notes.txt. To send it to globex, attach it to your request or quote it."
+    )
 
 
 def test_the_conversation_goes_on_while_a_peer_works(acme, chat, ask):
@@ -187,7 +190,7 @@ def test_long_quotes_and_forwards_reach_the_peers_bot_whole_and_an_older_home_in
 
 
 def test_a_peers_bot_is_told_that_there_were_files_and_not_their_names(ask, globex):
-    ask("@coder.globex review this", files=[Sent("merger.txt", b"AAA")])
+    ask("@coder.globex review this", after=ask("look", files=[Sent("merger.txt", b"AAA")], mention=False))
     (call,) = globex.model.calls
     assert ("you cannot read it" in call.user, "merger" in call.user) == (True, False)
 

@@ -97,11 +97,9 @@ def test_a_file_that_is_too_slow_for_a_waiting_browser_is_fetched_in_the_backgro
     assert alice.download(room, 1) == ([], CONTENT)
 
 
-def test_a_copy_is_given_to_no_bot_and_goes_after_its_days_or_with_its_room(network, acme, alice, bob, room, mirror):
+def test_a_copy_goes_after_its_days_or_with_its_room(network, acme, alice, bob, room, mirror):
     share(bob, mirror)
     alice.download(room, 1)
-    alice.send(room, "@writer read a.txt", quote=1)
-    assert CONTENT.decode() not in acme.model.calls[-1].user
     network.clock.now += 40 * 24 * 3600
     network.wait(601)
     assert (dict(acme.blobs.objects), alice.download(room, 1)) == ({}, (["globex"], CONTENT))

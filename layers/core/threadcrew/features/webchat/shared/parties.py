@@ -26,8 +26,12 @@ def name(given: str) -> str:
     return flattened(given) or "?"
 
 
+def is_of_a_peer(attachment: Attachment) -> bool:
+    return attachment.id.startswith("@")
+
+
 def file(reference: FileReference, peer: str, room: str, thread: str) -> File:
-    """Describes a peer's file, under an id that no upload of ours can have, so it never names bytes in our bucket."""
+    """Describes a peer's file, under an id that no upload of ours can have, so it names no bytes but its own."""
     attachment = Attachment(f"@{peer}:{reference.sha256}:{reference.name}", reference.name, reference.media_type)
     known = File.of(attachment, inbound.address(room, thread).conversation)
     return known.replace(size=reference.size, sha256=reference.sha256, home=peer)
