@@ -21,6 +21,8 @@ class Protection(NamedTuple):
     """What a schedule must have to be worth trying, in the words of `Stage.has`."""
 
 
+_PEERS_FILES = "peer slack telegram discord"
+
 PROTECTIONS = {
     "503 on a storage fault": Protection(
         1, "intake.webhooks:handle_webhook", "Reply(503", "Reply(200", "slack telegram error"
@@ -239,6 +241,30 @@ PROTECTIONS = {
     ),
     "an event ends one wait of a task": Protection(
         2, "intake.awaited_events:_is_for", " or event.id in had", "", "waits"
+    ),
+    "a peer's file has its hash checked": Protection(
+        9, "features.federation.file_copies:_fetch", ", file.sha256)", ")", _PEERS_FILES + " signal"
+    ),
+    "a result's lost file is owned up to": Protection(
+        9, "domain.task.attempt_end:_post", "if result.at_peer:", "if False:", _PEERS_FILES + " signal"
+    ),
+    "the history's files stay here": Protection(
+        5, "domain.federation.clearance:of_request", " if file.attachment in given", "", _PEERS_FILES
+    ),
+    "an earlier step's file needs a yes": Protection(
+        6, "features.federation.peer_calls:send", "if file.id not in foreseen", "if False", _PEERS_FILES
+    ),
+    "a grant is for one peer": Protection(
+        5, "domain.federation.call_files:call_grants", "(peer.name, grant.key)", "(call.peer, grant.key)", _PEERS_FILES
+    ),
+    "a grant is for an offered file": Protection(
+        5, "domain.federation.call_files:call_grants", " and grant.file in call.files", "", _PEERS_FILES
+    ),
+    "a grant expires": Protection(
+        5, "domain.federation.call_files:_stands", " and now < since + lasts_s", "", _PEERS_FILES
+    ),
+    "a grant ends with its peer": Protection(
+        5, "domain.federation.call_files:_stands", "max(peer.joined_at, peer.removed_at)", "0", _PEERS_FILES
     ),
 }
 

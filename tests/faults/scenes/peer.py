@@ -1,8 +1,21 @@
 """The scene of another deployment's bot, which is called through a hub."""
 
+from collections import Counter
+from unittest.mock import patch
+
+from tests.behaviour.features.federation.calls.parties import is_given, served
+from tests.fakes.chat import Sent
+from tests.faults.bots import answer
 from tests.faults.chaos import Invocation
+from tests.faults.scenes.files import shared_files
 from tests.faults.scenes.scene import Scene
 from threadcrew.accounts import members
+from threadcrew.domain.federation.call_files import RESULT_LASTS_S
+from threadcrew.domain.federation.call_messages import CallGrant
+from threadcrew.features.federation import membership, transport
+from threadcrew.files import storage
+
+CHANGED, TOLD = "changed-on-the-way:", "did not arrive from another deployment"
 
 
 class Federated(Scene):
@@ -36,8 +49,11 @@ class Federated(Scene):
 
 
 class Peer(Federated):
+    """Outside the web chat, each request has a file, and the researcher and the translator answer with one."""
+
     requests = (
-        ("@translator.globex", ["translator"]),
+        ("@translator.globex compare earlier.txt", ["translator"]),
+        ("@translator.globex @editor", ["translator", "editor"]),
         ("@researcher @translator.globex", ["researcher", "translator"]),
         ("@writer", ["writer"]),
     )
@@ -48,3 +64,81 @@ class Peer(Federated):
         members.appoint(self.crew.deployment, members.OWNER, "alice", owner=True)  # of the web chat alone
         owner = {} if self.chat.name == "web" else {"author": "olivia"}
         self.crew.tell(self.chat, "bots add translator.globex", **owner)
+        self.schedule.enter_context(patch.object(transport, "download", self._download))
+        self.has_files, self.wrongly_given = self.chat.name != "web", set()
+
+    def moves(self):
+        return super().moves() | {self._answer_about_files: 10, self._try_wrong_grants: 3}
+
+    def attachments(self, mark):
+        name = self.chance.choice(["earlier.txt", "notes.txt"])
+        return [Sent(name, f"sent:{mark}:".encode())] if self.has_files else []
+
+    def reply(self, call, turn):
+        if self.has_files and turn.bot in ("researcher", "translator"):
+            return f'{answer(turn)}\n<attach name="{turn.mark}.{turn.bot}">\nmade:{turn.bot}:{turn.mark}:</attach>'
+        return None
+
+    @property
+    def counts(self):
+        return {"files fetched from a peer": len(self.network.stops)}
+
+    def breaches(self, seen):
+        if self.has_files:
+            yield from self._in_prompts(seen)
+            yield from self._in_posts(seen)
+            yield from ((5, breach) for breach in (*sorted(self.wrongly_given), *self._lasting_grants()))
+
+    def _in_prompts(self, seen):
+        for turn in seen.turns:
+            needed = {"translator": f"sent:{turn.mark}:", "editor": f"made:translator:{turn.mark}:"}.get(turn.bot, "")
+            if CHANGED in turn.seen or not (needed in turn.seen or TOLD in turn.seen):
+                yield 9, f"{turn.bot} worked on {turn.mark} without its file, and was not told"
+            has_made_file = turn.bot == "translator" and f"made:researcher:{turn.mark}:" in turn.seen
+            if has_made_file and not seen.pressed("Send", turn.mark):
+                yield 6, f"the researcher's file for {turn.mark} left without its author's yes"
+
+    def _in_posts(self, seen):
+        shared = Counter(content.decode().strip() for _, content in shared_files(self.crew, self.chat))
+        if shared.total() - len(shared) + seen.repeats > seen.doubts:
+            yield 2, f"files were shared twice: {[content for content, n in shared.items() if n > 1]}"
+        for bot, mark in (each for each in seen.answers if each[0] == "translator"):
+            told = " ".join(post.text for post in seen.posts if f"answer:{bot}:{mark}:" in post.text)
+            if f"made:{bot}:{mark}:" not in shared and f"Not received: {mark}" not in told:
+                yield 9, f"the answer to {mark} lacks its file without a word"
+            turns = [turn for turn in seen.turns if (turn.bot, turn.mark) == (bot, mark)]
+            if not any(f"sent:{mark}:" in turn.seen for turn in turns) and "Not received: " not in told:
+                yield 9, f"the room was not told that the file of {mark} did not cross"
+
+    def _download(self, *request):
+        content = b"".join(self.network.download(*request))
+        if self.chaos.strikes("signal"):
+            self.chaos.note("file changed or cut off on the way")
+            if self.chance.random() < 0.5:
+                raise ConnectionError
+            content = CHANGED.encode()[: len(content)]
+        yield content
+
+    def _answer_about_files(self):
+        self.people.press_shown("Send", "Go on without")
+
+    def _try_wrong_grants(self):
+        """The hub asks for an open call's files, and globex for the task's other files."""
+        for task in (task for task in self.crew.store.tasks.unfinished() if task.call):
+            for file in storage.for_step(self.crew.store, task):
+                asker = "hub" if file.id in task.call.files else "globex"
+                if is_given(self.network, asker, "acme", CallGrant(task.call.key, file.id)):
+                    self.wrongly_given.add(f"{asker} was given {file.name}, which no grant names for it")
+
+    def _lasting_grants(self):
+        """Asks for the results' files once their time is up, and again after globex has forgotten acme."""
+        globex, clock = self.network.crews["globex"], self.network.clock
+        endings = (globex.store.peers.call_ending(task.id) for task in served(globex))
+        grants = [CallGrant(each.key, file.id, True) for each in endings for file in getattr(each, "files", ())]
+        clock.now += RESULT_LASTS_S
+        if any(is_given(self.network, "acme", "globex", grant) for grant in grants):
+            yield "a result's file was given out after its time"
+        clock.now -= RESULT_LASTS_S - 1
+        membership.remove(globex.deployment, "acme", forget=True)
+        if any(is_given(self.network, "acme", "globex", grant) for grant in grants):
+            yield "a result's file was given to a peer that was forgotten"
