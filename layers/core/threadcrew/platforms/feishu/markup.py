@@ -33,7 +33,8 @@ _OWN_MARKUP = re.compile(rf"{_PING.pattern}|\]\([^()\s]*\)|^`{{3,}}.*|^> |[*~`\[
 
 
 def render(markdown: str, *, live: bool = False, people: Sequence[Mention] = ()) -> list[str]:
-    spans = with_mentions(parse(markdown), [person for person in people if MANIFEST.can_write_to(person.id)])
+    known = [person for person in people if MANIFEST.can_write_to(person.id)]
+    spans = with_mentions(parse(re.sub("[\u2028\u2029]", " ", markdown)), known)
     return [_markdown(part) for part in split(spans, LONGEST, _fits)]
 
 
@@ -93,7 +94,7 @@ def _joined(spans: list[Span]) -> str:
 def _clash(before: str, after: str) -> bool:
     """Whether a marker would fail where two pieces meet: beside another, or between a letter and a sign."""
     for outer, styled in ((before[-1:], after), (after[:1], before[::-1])):
-        marked = re.match(r"`|(?:\*+|~~)(?P<inner>.)", styled) if outer.strip() else None
+        marked = re.match(r"`|(?:\*+|~~)(?P<inner>.)", styled) if outer.strip(" \n") else None
         if marked and (outer in "*~`" or (marked["inner"] and not marked["inner"].isalnum())):
             return True
     return False
