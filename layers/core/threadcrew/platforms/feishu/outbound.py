@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from threadcrew.domain.messages.message import Address
@@ -11,8 +12,9 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import http
 from threadcrew.platforms.contract import Home, NotPrivateHere, Outbound, Part, Refused, Sent, Upload
-from threadcrew.platforms.feishu import MANIFEST, api, markup, uploads
+from threadcrew.platforms.feishu import MANIFEST, api, lost_posts, markup, places, uploads
 from threadcrew.platforms.feishu.cards import card_of
+from threadcrew.platforms.feishu.messages import FeishuMessage
 
 T = TypeVar("T")
 
@@ -29,7 +31,8 @@ _NO_THREADS = (230071, 230072)
 _NO_REPLIES = (api.RECALLED, api.DELETED, 230019, 230050, 230054, 230111)
 """The message or its thread has gone, is hidden from the bot, or takes no replies."""
 _CALLS_PER_S = 5
-_CLOCK_SKEW_S = 5
+_FIRST_RETRY = 2  # a try is counted before it looks
+_KEY_LASTS_S = 3000  # Feishu remembers it for an hour
 _ONLINE_FOR_S = 60
 _ROOM_KEY_LASTS_S = 9 * 3600  # Feishu remembers it for ten hours
 _LONGEST_TOPIC = 60
@@ -79,6 +82,17 @@ class FeishuOutbound(Outbound):
 
     def upload(self, post: Post, upload: Upload) -> Sent:
         return self._post(post, *uploads.uploaded(self._api, upload))
+
+    def find(self, post: Post, part: Part | Upload) -> Sent | None:
+        """Search the history, unless this is the first retry and the idempotency key still holds."""
+        if post.tries <= _FIRST_RETRY and self._home.clock() - post.created_at < _KEY_LASTS_S:
+            return None
+        chat_id = places.chat_of(self._home.notes(post.address.platform), post.address)
+        with suppress(api.Declined):  # without the permission to read, nobody can tell
+            for message in lost_posts.ours_since(self._get, post, chat_id, self._app):
+                if self._is(message, post, part):
+                    return Sent(message.message_id, message.order)
+        return None
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
         def patch(card: object) -> None:
@@ -142,6 +156,16 @@ class FeishuOutbound(Outbound):
         with api.harmless(api.NOT_A_MEMBER, api.DISSOLVED, _NO_HEIR):
             path, us = f"im/v1/chats/{room.room}/members", {"id_list": [self._app.id]}
             self._api.call("DELETE", path, query={"member_id_type": "app_id"}, json=us)
+
+    def _is(self, message: FeishuMessage, post: Post, part: Part | Upload) -> bool:
+        if isinstance(part, Part):
+            return lost_posts.has_marker(message, _marker(post))
+        is_here = message.thread_root == post.address.thread
+        is_alike = is_here and lost_posts.may_show(message, part)
+        return is_alike and not self._home.store.conversations.posted(post.address, message.message_id)
+
+    def _get(self, path: str, query: Mapping[str, object]) -> http.Response:
+        return self._api.call("GET", path, query=query)
 
     def _post(self, post: Post, kind: str, content: object) -> Sent:
         """Post in the thread, or as near to it as Feishu allows. Every way has the same idempotency key."""

@@ -6,9 +6,6 @@ from pathlib import PurePosixPath
 from threadcrew.platforms.contract import Upload
 from threadcrew.platforms.feishu.api import Api, Declined
 
-KINDS = ("image", "audio", "file")
-"""The types of message that carry an upload."""
-
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp")  # Feishu would convert any other
 _LARGEST_IMAGE = 10 * 1000**2
 _FILE_TYPES = {
