@@ -10,6 +10,8 @@ MOST_TABLES, MOST_ELEMENTS = 3, 200
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("html_block")
 _MENTION = re.compile(r"<(at|person) +ids? *= *['\"]?([\w,-]+)", re.IGNORECASE)
+_GAP = "\ue000"
+"""Stands for a zero-width space that only parts two markers, and is left out of the text."""
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 
 
@@ -24,7 +26,7 @@ class Reading:
         elements = list(_flattened(card.get("body", {}).get("elements", [])))
         texts = [each["content"] for each in elements if each["tag"] == "markdown"]
         self.markup = "\n\n".join(texts)
-        self.text = "\n\n".join(map(self._read, texts)).replace("\xa0", " ").replace("\u200b", "")
+        self.text = "\n\n".join(map(self._read, texts)).replace("\xa0", " ").replace(_GAP, "")
         for button in (each for each in elements if each["tag"] == "button"):
             (callback,) = (each["value"] for each in button["behaviors"] if each["type"] == "callback")
             self.buttons[button["text"]["content"]] = callback
@@ -35,7 +37,7 @@ class Reading:
 
     def _read(self, markup):
         blocks, numbers, marker = [], [], ""
-        for token in _PARSER.parse(markup):
+        for token in _PARSER.parse(markup.replace("&#8203;", f"&#{ord(_GAP)};")):
             self._tables += token.type == "table_open"
             if token.type.endswith("_list_open"):
                 numbers.append(token.attrs.get("start", 1))

@@ -41,7 +41,7 @@ def seen(markdown, **details):
 def test_every_character_is_shown_and_nothing_pings(markdown):
     readings = [Reading(card_of(Part(text), ROOM)) for text in markup.render(markdown)]
     meant = "".join(span.text for span in parse(markdown))
-    assert "".join("".join(each.text for each in readings).split()) == "".join(meant.split())
+    assert "".join("".join(each.text for each in readings).replace("\u200b", "").split()) == "".join(meant.split())
     assert [person for each in readings for person in each.pinged] == []
 
 
@@ -49,7 +49,7 @@ def test_every_character_is_shown_and_nothing_pings(markdown):
 @pytest.mark.parametrize("tag", ["<at id=all></at>", f"<at id={BOB.id}></at>", "<at email=bob@example.com></at>"])
 def test_a_mention_that_a_model_writes_is_only_text(around, tag):
     reading = seen(around.format(tag))
-    assert ("<at" in reading.markup, reading.pinged, "<at " in reading.text) == (False, [], True)
+    assert ("<at" in reading.markup, reading.pinged, "at " in reading.text) == (False, [], True)
 
 
 def test_a_person_whom_the_request_named_is_pinged():

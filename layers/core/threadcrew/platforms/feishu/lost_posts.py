@@ -17,7 +17,7 @@ _CLOCK_SKEW_S = 5
 def ours_since(get: reads.Get, post: Post, chat_id: str, app: App) -> Iterator[FeishuMessage]:
     """Our messages since the post was made: those in its thread, and then those that may have gone to its chat."""
     root = reads.message(get, post.address.thread)[:1] if post.address.thread else []
-    histories = [reads.in_thread(get, each.thread_id) for each in root if each.thread_id]
+    histories = [reads.replies_to(get, each) for each in root]
     histories += [reads.in_chat(get, chat_id, None)] if chat_id else []
     for pages in histories:
         said = (each for page in pages for each in page.said)
