@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from tests.fakes.discord import FakeDiscord
+from tests.fakes.feishu import FakeFeishu
 from tests.fakes.models import Script
 from tests.fakes.providers import APIS, FakeModels
 from tests.fakes.slack import FakeSlack
@@ -125,6 +126,13 @@ def discord(crew):
     with FakeDiscord(crew.clock) as fake:
         crew.configure(discord=fake.config)
         applied_setups(crew.deployment)["discord"].prepare_to_listen()  # registers the commands
+        yield fake
+
+
+@pytest.fixture
+def feishu(crew):
+    with FakeFeishu(crew.clock) as fake:
+        crew.configure(feishu=fake.config)
         yield fake
 
 
