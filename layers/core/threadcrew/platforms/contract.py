@@ -59,6 +59,8 @@ class Platform(Record, frozen=True):
     direct_rooms: str = ""
     """A pattern that fits the ids of direct chats, where those are not made of their person's id."""
     task_rooms_are_threads: bool = False
+    leaves_closed_rooms: bool = False
+    """To close a task room, we only leave it. Its members keep it."""
     threads_are_replies: bool = False
     """A thread hangs under one message, where nobody would see a post that comes days later."""
     threads_are_topics: bool = False

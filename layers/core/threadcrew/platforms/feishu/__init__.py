@@ -14,6 +14,7 @@ MANIFEST = Platform(
     example_person_id="ou_7d8a6e6df7621556ce0d21922b676706",
     example_room_id="oc_5ad11d72b830411d72b836c20f1e0a9b",
     direct_chat_prefix="@",
+    leaves_closed_rooms=True,
     threads_are_replies=True,
     keeps_notes=True,
     has_history=True,

@@ -19,6 +19,7 @@ from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.placements import Stage
 from threadcrew.domain.task.task import State, Task
+from threadcrew.platforms import platform_at
 from threadcrew.tasks import deferred, hints, kinds
 from threadcrew.tasks.commands import answers, downloads, facts, links, logins, resume, rosters
 from threadcrew.tasks.transaction import Transaction
@@ -112,7 +113,8 @@ def _stop_or_continue(transaction: Transaction, asker: Task, command: Command, t
 
 def _ask_to_delete_room(transaction: Transaction, asker: Task) -> Change:
     answers.check_room_can_go(transaction, asker, asker)
-    words = phrase("question.delete_room", task=asker.id)
+    only_leaves = platform_at(asker.address).leaves_closed_rooms
+    words = phrase("question.leave_room" if only_leaves else "question.delete_room", task=asker.id)
     return basic_rules.ask(asker, questions.Question("delete_room", "room", words))
 
 
