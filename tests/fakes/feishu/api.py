@@ -1,6 +1,7 @@
 """The front of Feishu's Open API: tokens, routes and errors."""
 
 import json
+from collections import deque
 from urllib.parse import unquote
 
 from tests.fakes.feishu.state import APP, BOT, ERRORS, ROUTES, TENANT, Refusal, State, route
@@ -19,7 +20,8 @@ class Api(State):
         """When each tenant token expires."""
         self.denied = set()
         """The methods whose scope the app lacks."""
-        self.requests = []
+        self.requests = deque(maxlen=100)
+        """The latest requests."""
 
     def method_of(self, request):
         name = _route(request)[0]
@@ -34,6 +36,8 @@ class Api(State):
         return Response({"code": code, "msg": ERRORS[code][1]}, ERRORS[code][0], _JSON | limit)
 
     def call(self, method, request):
+        if request.raw and "content-type" not in request.headers:  # as the vendor's SDK asks for a token
+            request.fields = json.loads(request.raw)
         self.requests.append(request)
         if method == "unknown":
             self.violations.append(f"{request.method} {request.path}: there is no such operation")

@@ -6,6 +6,7 @@ import pytest
 
 from tests.crews import BOTS, planned, question, will_plan
 from tests.fakes.chat import Place, Said
+from tests.fakes.feishu.media import PNG, VOICE
 from tests.fakes.feishu.state import DIRECT, GENERAL, PEOPLE, TENANT, TOPICS
 from tests.fakes.feishu.writes import LARGEST_IMAGE, UUID_LASTS_S
 from tests.fakes.models import Slowly
@@ -17,14 +18,6 @@ from threadcrew.platforms.contract import Home, Part, Refused, Upload
 
 ANSWER = "concierge answers: hello"
 WITH_A_FILE = 'Here.\n<attach name="报告.txt">\nFIGURES\n</attach>'
-PNG = b"\x89PNG\r\n\x1a\n" + bytes(50)
-
-
-def ogg_page(granule, packet):
-    return b"OggS\0\0" + granule.to_bytes(8, "little") + bytes(12) + bytes([1, len(packet)]) + packet
-
-
-VOICE = ogg_page(0, b"OpusHead\1\1" + (312).to_bytes(2, "little") + bytes(7)) + ogg_page(312 + 48 * 2500, b"sound")
 
 
 @pytest.fixture
