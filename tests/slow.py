@@ -5,6 +5,7 @@ Most start emulators, agents, browsers or stacks of their own. `make test` runs 
 
 SLOW = (
     "behaviour/host/permissions/test_opencode_settings.py",
+    "behaviour/platforms/feishu/test_vendors_client.py",
     "browser/test_connections.py",
     "browser/test_own_connections.py",
     "browser/test_waits.py",

@@ -25,6 +25,7 @@ from tests.fakes import discord as discord_fake
 from tests.fakes import samples, web
 from tests.fakes.converter import read
 from tests.fakes.discord.markdown import Reading
+from tests.fakes.feishu import cards as feishu_cards
 from tests.fuzz import connections, exchanges, hooks, orders, pieces, readers, tables
 from tests.fuzz.mutating import bodies, spoilt, spoilt_texts, texts, values
 from tests.fuzz.scene import packed, scene
@@ -61,6 +62,7 @@ from threadcrew.features.federation.membership import Invitation
 from threadcrew.platforms import http, spans
 from threadcrew.platforms.contract import RateLimited, Refused
 from threadcrew.platforms.discord import markup as discord
+from threadcrew.platforms.feishu import markup as feishu_markup
 from threadcrew.platforms.message_parts import utf16_length
 from threadcrew.platforms.slack.blocks import BlockReader
 from threadcrew.prompts.fences import fenced
@@ -290,6 +292,17 @@ def _letters(text):
     return re.sub(r"[\W_]", "", text)
 
 
+def _is_a_quiet_card(markdown, parts):
+    cards = [
+        feishu_cards.Reading({"schema": "2.0", "body": {"elements": [{"tag": "markdown", "content": part}]}})
+        for part in parts
+    ]
+    written = "".join(span.text for span in spans.parse(markdown))
+    return not any(card.pinged for card in cards) and _only_drops(
+        "".join(card.text for card in cards), _letters(written)
+    )
+
+
 def _fits_discord(markdown, parts):
     shown = "".join(Reading(part).text for part in parts)
     written = "".join(span.text for span in spans.parse(markdown))
@@ -512,6 +525,7 @@ TARGETS = {
         redaction.redact_command, _around(pieces.SECRETS, TOKEN), lambda _, clean: "HIDDEN" not in clean
     ),
     "markdown": Target(discord.render, _markdown, _fits_discord),
+    "markdown in a card": Target(feishu_markup.render, _markdown, _is_a_quiet_card),
     "markdown in a terminal": Target(
         lambda markdown: styled_text.rendered(markdown, 80).plain,
         _markdown,
