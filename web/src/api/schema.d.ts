@@ -871,6 +871,23 @@ export interface paths {
         patch: operations["change_rights_api_v1_people__identity__patch"];
         trace?: never;
     };
+    "/api/v1/platforms": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The chat platforms that this release supports, whether configured or not */
+        get: operations["list_platforms_api_v1_platforms_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/room-invitations/{invitation}": {
         parameters: {
             query?: never;
@@ -2150,6 +2167,31 @@ export interface components {
              */
             version: number;
         };
+        /** ChatPlatform */
+        ChatPlatform: {
+            /**
+             * Name
+             * @description As in an identity, or in a room's key.
+             */
+            name: string;
+            /**
+             * Person Ids
+             * @description A regular expression that fits a person's whole id.
+             */
+            person_ids: string;
+            /**
+             * Room Ids
+             * @description A regular expression that fits a room's whole id. It may be empty.
+             */
+            room_ids: string;
+            /** Title */
+            title: string;
+        };
+        /** ChatPlatforms */
+        ChatPlatforms: {
+            /** Platforms */
+            platforms: components["schemas"]["ChatPlatform"][];
+        };
         /** Check */
         Check: {
             /** Acts */
@@ -2645,7 +2687,7 @@ export interface components {
             has_model: boolean;
             /**
              * Has Platform
-             * @description Whether Slack, Telegram or Discord is configured.
+             * @description Whether Slack, Telegram, Discord, Feishu or Microsoft Teams is configured.
              */
             has_platform: boolean;
         };
@@ -4297,7 +4339,7 @@ export interface components {
              * Kind
              * @enum {string}
              */
-            kind: "plan" | "planner" | "next_bot" | "budget" | "delete_room" | "design" | "revision" | "delete_bot" | "schedule" | "trigger" | "contract" | "approval" | "step" | "connect" | "share" | "wait";
+            kind: "plan" | "planner" | "next_bot" | "budget" | "delete_room" | "design" | "revision" | "delete_bot" | "schedule" | "trigger" | "contract" | "approval" | "step" | "connect" | "share" | "wait" | "files";
             /**
              * Text
              * @description In Markdown, as its post has it.
@@ -6800,6 +6842,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Identity"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    list_platforms_api_v1_platforms_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChatPlatforms"];
                 };
             };
             /** @description An error */
