@@ -26,7 +26,7 @@ from tests.fakes import samples, web
 from tests.fakes.converter import read
 from tests.fakes.discord.markdown import Reading
 from tests.fakes.feishu import cards as feishu_cards
-from tests.fuzz import connections, exchanges, hooks, orders, pieces, readers, tables
+from tests.fuzz import connections, exchanges, hooks, orders, pieces, readers, tables, teams_posts
 from tests.fuzz.mutating import bodies, spoilt, spoilt_texts, texts, values
 from tests.fuzz.scene import packed, scene
 from tests.unit.domain.text.model_samples import OFFERED
@@ -526,6 +526,8 @@ TARGETS = {
     ),
     "markdown": Target(discord.render, _markdown, _fits_discord),
     "markdown in a card": Target(feishu_markup.render, _markdown, _is_a_quiet_card),
+    "markdown for Teams": Target(teams_posts.shown, _markdown, teams_posts.keeps_every_sign),
+    "picture's header": Target(teams_posts.measured, teams_posts.PICTURES, teams_posts.is_measured_if_whole),
     "markdown in a terminal": Target(
         lambda markdown: styled_text.rendered(markdown, 80).plain,
         _markdown,

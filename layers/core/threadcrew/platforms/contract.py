@@ -59,8 +59,8 @@ class Platform(Record, frozen=True):
     direct_rooms: str = ""
     """A pattern that fits the ids of direct chats, where those are not made of their person's id."""
     task_rooms_are_threads: bool = False
-    leaves_closed_rooms: bool = False
-    """To close a task room, we only leave it. Its members keep it."""
+    closes_rooms_by: Literal["deleting", "leaving", "nothing"] = "deleting"
+    """How a bot ends a task room. If it only leaves, the members keep it. If it can do nothing, people are told so."""
     threads_are_replies: bool = False
     """A thread hangs under one message, where nobody would see a post that comes days later."""
     threads_are_topics: bool = False
@@ -396,7 +396,7 @@ class Outbound(ABC):
         """Lets a person into a task room. Idempotent. Default: nothing, for rooms that are open to all."""
 
     def close_room(self, room: Address) -> None:
-        """Deletes or archives a task room. Idempotent. Needed with `open_room`."""
+        """Deletes or archives a task room. Idempotent. Needed with `open_room`, if the platform has a way."""
         raise Refused(_UNSUPPORTED)
 
 

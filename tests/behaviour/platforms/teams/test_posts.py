@@ -26,11 +26,13 @@ def accept(crew, teams, offer):
 @pytest.mark.parametrize("room", [GENERAL, GROUP, DIRECT])
 def test_a_slow_answer_grows_in_one_message_where_it_was_asked(crew, teams, room):
     teams.keeps_rate_limits = True
-    crew.model.reply = Slowly("One ", 5, "two. ", 5, "Three four. ", 5, "Five six.")
+    thinking = "<think>", *[1, "hm "] * 10, "</think>"
+    crew.model.reply = Slowly(*thinking, "One ", 5, "two. ", 5, "Three four. ", 5, "Five six.")
     said = crew.tell(teams, "count", room=room)
     (post,) = teams.posts
     assert (post.place, post.text, teams.statuses(said)[-1]) == (said.place, "One two. Three four. Five six.", "done")
-    assert post.versions[:2] == ["One two.", "One two. Three four."]
+    assert len(post.versions) > 1
+    assert all(post.text.startswith(version) for version in post.versions)
     assert set(teams.typing) == (set() if room == GENERAL else {said.place})
     assert "create_conversation" not in teams.calls
     assert all(f"{teams.url}{request.path}".startswith(teams.service_url) for request in teams.requests)
@@ -63,8 +65,8 @@ def test_a_task_room_is_a_new_thread_that_we_say_we_cannot_delete(crew, teams):
     assert (room.room, name, crew.task(said).state) == (GENERAL, "Spring Sales", "done")
     assert {post.place for post in teams.posts} == {said.place, room}
     inside = next(post for post in teams.posts if post.place == room)
-    crew.press(teams, question(teams, crew.tell(teams, "delete room", after=inside)), "Delete")
-    assert teams.showing("could not be deleted")
+    crew.tell(teams, "delete this room", after=inside)
+    assert ("does not let a bot delete a room" in teams.posts[-1].text, teams.posts[-1].buttons) == (True, {})
 
 
 @pytest.mark.parametrize(("room", "faults"), [(GROUP, ()), (GENERAL, ("lost",))])
@@ -105,7 +107,7 @@ def test_in_a_channel_a_file_is_a_button_whose_link_goes_to_the_direct_chat(crew
     assert (teams.offers, links_in(text for _, text in teams.ephemeral_messages)) == ([], [])
 
 
-def test_an_answer_too_long_for_a_file_elsewhere_arrives_whole_within_the_rate_limits(crew, teams):
+def test_a_very_long_answer_arrives_whole_in_posts_despite_the_rate_limits(crew, teams):
     teams.keeps_rate_limits = True
     lines = [f"Line {n} " + "word " * 190 + "end." for n in range(200)]
     crew.model.reply = "\n\n".join(lines)

@@ -18,6 +18,7 @@ MANIFEST = Platform(
     anonymous_prefix="anonymous-",
     direct_chat_prefix="@",
     task_rooms_are_threads=True,
+    closes_rooms_by="nothing",
     threads_are_replies=True,
     reaches_strangers=True,
     keeps_notes=True,

@@ -97,9 +97,6 @@ class TeamsOutbound(Outbound):
         created = self._create(post.address, channel, isGroup=True, activity=posts.as_text(title))
         return post.address.replace(thread=created.field("activityId", str))
 
-    def close_room(self, room: Address) -> None:
-        raise Refused("Teams lets a bot delete only its own messages, so a team's owner has to delete this thread")
-
     def _send_targeted(self, address: Address, recipient: str, activity: Json) -> None:
         targeted = activity | {"recipient": {"id": recipient, "isTargeted": True}}
         try:

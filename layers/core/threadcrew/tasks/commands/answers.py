@@ -134,6 +134,8 @@ def check_room_can_go(transaction: Transaction, asker: Task, asking: Task) -> No
     room = transaction.task_room(asking.address)
     if room is None:
         raise Refusal("not_our_room")
+    if (platform := platform_at(room.address)).closes_rooms_by == "nothing":
+        raise Refusal("room_stays", platform=platform.title)
     if room.author != asker.author.id:  # not even an owner
         raise Refusal("not_your_room")
     for task in transaction.store.tasks.unfinished_in_room(asker.address):

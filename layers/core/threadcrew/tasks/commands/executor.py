@@ -113,7 +113,7 @@ def _stop_or_continue(transaction: Transaction, asker: Task, command: Command, t
 
 def _ask_to_delete_room(transaction: Transaction, asker: Task) -> Change:
     answers.check_room_can_go(transaction, asker, asker)
-    only_leaves = platform_at(asker.address).leaves_closed_rooms
+    only_leaves = platform_at(asker.address).closes_rooms_by == "leaving"
     words = phrase("question.leave_room" if only_leaves else "question.delete_room", task=asker.id)
     return basic_rules.ask(asker, questions.Question("delete_room", "room", words))
 
