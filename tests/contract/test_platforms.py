@@ -1,4 +1,4 @@
-"""What every platform's adapter must do. A new platform joins the `platform` fixture, and passes all of this."""
+"""What every platform's adapter must do. A new platform needs a fixture of its name, and passes all of this."""
 
 import re
 
@@ -6,11 +6,17 @@ import pytest
 
 from tests.markdown_cases import AS_WRITTEN, WIDE_TABLE, WIDE_TABLE_CELLS
 from threadcrew.domain.task.effects import Dispatch
-from threadcrew.platforms import PLATFORMS
+from threadcrew.platforms import EXTERNAL, PLATFORMS
 
 
-def test_the_suite_covers_every_platform():
-    assert set(PLATFORMS) == {"slack", "telegram", "discord", "web"}
+@pytest.fixture(params=PLATFORMS)
+def platform(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=EXTERNAL)
+def chat(request):
+    return request.getfixturevalue(request.param)
 
 
 def test_a_message_is_answered_in_its_own_conversation(crew, platform):
