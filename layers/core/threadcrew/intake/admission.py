@@ -134,8 +134,7 @@ def _default(
 def with_needs(transaction: Transaction, message: Message, task: Task) -> Task:
     """Adds what the platform worker has to fetch for this message, and the parts of it that could not be read."""
     address, platform = message.address, PLATFORMS[message.address.platform]
-    is_known = platform.hears_everything and transaction.conversation(address.conversation).is_whole
-    catches_up = platform.has_history and address.thread not in ("", message.id) and not is_known
+    catches_up = platform.has_history and _may_be_outdated(transaction, message)
     names_a_file = _FILE_NAME.search(message.text) and named_in(message.text, transaction.store.history.recent(address))
     follow_ups = bool(task.needs and task.needs.follow_ups) or _may_be_overtaken(transaction, message)
     has_needs = catches_up or follow_ups or message.all_attachments or names_a_file
@@ -144,6 +143,17 @@ def with_needs(transaction: Transaction, message: Message, task: Task) -> Task:
     missing = tuple(dict.fromkeys((*task.missing, *(Unread(kind, "part") for kind in kinds[:MAX_FILES]))))
     has_gap = catches_up or (platform.has_history and not platform.hears_everything)
     return task.replace(needs=needs or task.needs, missing=missing, has_gap=has_gap)
+
+
+def _may_be_outdated(transaction: Transaction, message: Message) -> bool:
+    """Whether what we have stored of a message's thread or direct chat may lack earlier messages or their edits."""
+    address, platform = message.address, PLATFORMS[message.address.platform]
+    conversation = transaction.conversation(address.conversation)
+    if address.thread:
+        is_known = platform.hears_everything and platform.reports_edits and conversation.is_whole
+        return address.thread != message.id and not is_known
+    is_direct = platform.is_direct_chat(address.room, message.author.id)
+    return is_direct and bool(conversation.last_answers) and not platform.reports_edits
 
 
 def _may_be_overtaken(transaction: Transaction, message: Message) -> bool:

@@ -86,6 +86,8 @@ class Platform(Record, frozen=True):
     """A pattern that fits a whole link to a message. Such a platform has an `archive` module, which follows it."""
     hears_everything: bool = True
     """We get every event of a conversation that we take part in. Otherwise the platform has a `deletions` module."""
+    reports_edits: bool = True
+    """An edit reaches us as an event. Otherwise each later request of its thread or direct chat reads the history."""
     steers_in_threads: bool = False
     """It has no follow-ups without a mention, but in a thread such a message can answer a step or be a hint."""
     splits_within_s: float = 0

@@ -51,9 +51,11 @@ def catch_up(deployment: Deployment, task: Task, count: int) -> CaughtUp:
         log.warning("history not read", task=task.id, error=type(error).__name__)
         return CaughtUp(True, error.retry_after_s if isinstance(error, RateLimited) else None)
     wanted = {*known} if is_hidden else {*known, *lacking}
-    misses_events = not platforms.PLATFORMS[address.platform].hears_everything
+    platform = platforms.PLATFORMS[address.platform]
+    misses_events = not platform.hears_everything
+    misses_edits = misses_events or not platform.reports_edits
     lines = chain(
-        _differences(known, [each for each in fetched if each.id in wanted], with_edits=misses_events),
+        _differences(known, [each for each in fetched if each.id in wanted], with_edits=misses_edits),
         _deleted(deployment, installation, known, fetched, request) if misses_events else (),
     )
     while some := list(islice(lines, _LINES_A_BATCH)):

@@ -18,6 +18,7 @@ MANIFEST = Platform(
     threads_are_replies=True,
     keeps_notes=True,
     has_history=True,
+    reports_edits=False,
     quoting="mention",
     app_ids="(cli|ou)_[0-9a-z]{1,64}",  # its own, or its bot's
     example_app_id="cli_a61e4f821889900c",
