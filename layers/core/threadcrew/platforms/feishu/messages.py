@@ -121,7 +121,8 @@ class FeishuMessage(Record, frozen=True):
         files, forwards = tuple(reader.files), _forwards(reader, app, inside) if self.is_forward else ()
         quote = Quote(reader.cannot_read("message"), message_id=self.quoted_id) if self.quoted_id else None
         if quoted and quoted[0].is_said:
-            quote = quoted[0]._as_quote(reader, app)
+            # A quote that begins a thread brings its message in from another conversation, as a forward does.
+            quote = quoted[0]._as_quote(reader, app).replace(is_forward=address.thread == self.message_id)
             forwards += _forwards(reader, app, quoted[1:]) if quoted[0].is_forward else ()
         message = Message(
             key=key_of(address, self.message_id),

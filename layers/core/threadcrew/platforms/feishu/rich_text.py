@@ -21,6 +21,7 @@ _IN_MARKDOWN = re.compile(
 )
 _NEEDS_A_NEWER_CLIENT = re.compile("请升级至最新版本?客户端|[Uu]pgrade to the latest .{0,20}(app|client)")
 """What an event has in place of a card of schema 2.0."""
+_MOST_COLUMNS = 50  # as in Feishu
 _EVENTS = ("share_calendar_event", "calendar", "general_calendar")
 _NOT_SHOWN = ("standard_icon", "custom_icon", "fallback_text")
 _INPUTS = re.compile(r"input|overflow|checker|(multi_)?select_\w+|date_picker|picker_\w+")
@@ -161,7 +162,7 @@ class ContentReader(content.Reader):
         return shown or ("" if is_known else self.cannot_read(tag))
 
     def _table(self, table: Node) -> str:
-        columns = nodes(table.get("columns"))
+        columns = nodes(table.get("columns"))[:_MOST_COLUMNS]
         rows = [[_cell(row.get(string(each, "name"))) for each in columns] for row in nodes(table.get("rows"))]
         return content.table([[string(each, "display_name", "name") for each in columns], *rows])
 
