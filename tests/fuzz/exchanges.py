@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from tests.fakes import oidc as identity
 from tests.fakes.chat import Sent
 from tests.fakes.discord import FakeDiscord
+from tests.fakes.feishu import FakeFeishu
 from tests.fakes.slack import FakeSlack
 from tests.fakes.telegram import FakeTelegram
 from tests.fuzz.mutating import bodies
@@ -28,6 +29,7 @@ _FAILURES = [
     {"ok": False, "error": "channel_not_found"},
     {"ok": False, "error_code": 429, "description": "Too Many Requests", "parameters": {"retry_after": 3}},
     {"message": "Missing Access", "code": 50001},
+    {"msg": "The message is recalled.", "code": 230011},
 ]
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.platforms.feishu.test_content import CARD
+from tests.fakes.feishu.samples import CARD
 from tests.fakes.feishu.people import MONITOR
 from tests.fakes.feishu.state import DIRECT, GENERAL, PEOPLE, PRIVATE, RANDOM, SHARED, TOPICS
 from tests.fakes.models import Use
