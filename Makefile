@@ -19,7 +19,7 @@ run: $(READY)  ## Start the local stack and chat with it
 demo-federation: $(READY)  ## Start a hub and two peers, and call one's bot from the other
 	@$(BIN)/python examples/federation/demo.py
 
-test: $(READY)  ## ARGS="..." goes to pytest
+test: $(READY) .venv-lark/ready  ## ARGS="..." goes to pytest
 	$(BIN)/pytest --numprocesses=$(JOBS) --dist=loadgroup $(ARGS)
 
 bytecode: $(READY)  ## Compile what the tests import once, and not in each of their processes, which report any error
@@ -100,6 +100,12 @@ $(WEB_READY): web/package-lock.json
 .venv-runtime/ready: tests/artifacts/requirements.txt
 	python3.13 -m venv --clear --without-pip .venv-runtime
 	python3.13 -m pip --python .venv-runtime/bin/python install -q -r $<
+	@touch $@
+
+# Feishu's SDK, which tests run as the other side, needs an older websockets than ours.
+.venv-lark/ready: tests/fakes/feishu/requirements.txt
+	$(VENV)
+	$(INSTALL) -r $<
 	@touch $@
 
 .venv-asl/ready:

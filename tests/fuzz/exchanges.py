@@ -106,14 +106,15 @@ def id_tokens():
 @cache
 def _with_a_platform(name):
     crew = Simulation(Clock())
-    with {"slack": FakeSlack, "telegram": FakeTelegram, "discord": FakeDiscord}[name](crew.clock) as chat:
+    with {"slack": FakeSlack, "telegram": FakeTelegram, "discord": FakeDiscord, "feishu": FakeFeishu}[name](crew.clock) as chat:
         crew.configure(**{name: chat.config | getattr(chat, "client", {})})
         first = crew.tell(chat, "hello", files=[Sent("notes.txt", b"notes")])
         message = crew.store.tasks.envelope(crew.task(crew.tell(chat, "again", after=first)).id).message
         file = crew.store.tasks.envelope(crew.task(first).id).message.attachments[0]
         author, address = message.author.replace(roles=("member",)), message.address
         app, credentials = crew.deployment.app(name).replace(needs_roles=True), crew.deployment.credentials(name)
-        lookups = partial(platforms.lookups.__wrapped__, name, app, credentials)  # a new one remembers nobody
+        notes = crew.deployment.notes(name)
+        lookups = partial(platforms.lookups.__wrapped__, name, app, credentials, None, notes)  # it remembers nobody
         questions = {
             "describe": lambda: lookups().describe(author, address),
             "find_member": lambda: lookups().find_member(author, address),
@@ -123,6 +124,9 @@ def _with_a_platform(name):
         }
         if platforms.PLATFORMS[name].has_history:
             questions["history"] = lambda: lookups().history(message, 10)
+        if name == "feishu":
+            questions["complete"] = lambda: lookups().complete(message)
+            questions["with_members"] = lambda: lookups().with_members(lookups().audience(address))
         if name == "slack":
             questions["exchange"] = _granting(chat, platforms.grants(name, app, credentials))
         if name == "discord":  # on the others, an SDK reads what a post gets back

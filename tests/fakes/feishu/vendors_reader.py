@@ -14,6 +14,7 @@ def main():
 
     def keep(event):
         parsed.append(json.loads(lark.JSON.marshal(event)))
+        return {}  # the response to a press
 
     handler = (
         lark.EventDispatcherHandler.builder(given["encrypt_key"], given["verification_token"])
