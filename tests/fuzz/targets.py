@@ -26,7 +26,7 @@ from tests.fakes import samples, web
 from tests.fakes.converter import read
 from tests.fakes.discord.markdown import Reading
 from tests.fakes.feishu import cards as feishu_cards
-from tests.fuzz import connections, exchanges, hooks, orders, pieces, readers, tables, teams_posts
+from tests.fuzz import connections, exchanges, feishu, hooks, orders, pieces, readers, tables, teams_posts
 from tests.fuzz.mutating import bodies, spoilt, spoilt_texts, texts, values
 from tests.fuzz.scene import packed, scene
 from tests.unit.domain.text.model_samples import OFFERED
@@ -352,6 +352,9 @@ TARGETS = {
     "slack": _webhook("slack"),
     "telegram": _webhook("telegram"),
     "discord": _webhook("discord"),
+    "feishu": Target(feishu.status_of, feishu.events(), lambda _, status: status in (200, 401)),
+    "unsigned body for Feishu": Target(feishu.is_authentic, feishu.unsigned_bodies(), lambda _, is_taken: not is_taken),
+    "content from Feishu": Target(feishu.read, feishu.contents(), lambda _, stored: stored),
     "a trigger's webhook": Target(hooks.statuses, hooks.deliveries(), hooks.is_stored_only_if_signed),
     "Discord's Gateway": Target(
         frames.EventFilter(discord_fake.BOT, lambda guild: str(int(guild)), lambda id_: int(id_) > 0).events_in,
@@ -626,7 +629,7 @@ TARGETS = {
         lambda _, vouched: vouched.address.isascii() and msgspec.json.encode(vouched),
         (oidc.Unusable,),
     ),
-    **{f"responses of {platform}": _responses(platform) for platform in ("slack", "telegram", "discord")},
+    **{f"responses of {platform}": _responses(platform) for platform in ("slack", "telegram", "discord", "feishu")},
     "completion stream": Target(
         readers.completion,
         st.lists(bodies(_CHUNKS).map(b"data: %s\n\n".__mod__), max_size=3),
