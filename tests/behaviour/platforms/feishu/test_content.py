@@ -117,6 +117,13 @@ def test_an_edit_is_followed_with_or_without_an_event(crew, feishu, room, is_rep
     assert ["is 200, @Bob" in crew.model.calls[1].user, "is 100" in crew.model.calls[1].user] == [True, False]
 
 
+def test_reading_a_direct_chat_for_edits_brings_back_no_message_that_we_no_longer_have(crew, feishu):
+    feishu.say("an expired secret", room=DIRECT)
+    for text in ("hello", "again"):
+        crew.tell(feishu, text, room=DIRECT)
+    assert ("list_messages" in feishu.calls, "expired" in crew.model.calls[1].user) == (True, False)
+
+
 @pytest.mark.parametrize("room", [GENERAL, DIRECT])
 def test_a_recalled_message_and_a_recalled_answer_are_forgotten(crew, feishu, room):
     crew.model.queue("concierge", "Hi.", "It is tangerine.")

@@ -32,26 +32,28 @@ _MOST_CONFIRMED = 5
 def catch_up(deployment: Deployment, task: Task, count: int) -> CaughtUp:
     """Fetches a conversation's history. It does not wait out a rate limit, since a bot can answer without.
 
-    Where a room hides its history from some readers, it adds no message, and only follows edits and deletions.
+    Where a room hides its history from some readers, it adds no message, and only follows edits and deletions. So it
+    does in a direct chat that is read for its edits: a message that we lack there has expired or been erased.
     """
     store, address, installation = deployment.store, task.address, deployment.installation(task.address)
     if installation is None:
         return CaughtUp(failed=True)
     request, count = store.tasks.request_of(task), min(max(count, LONGEST_PAGE), MOST_CAUGHT_UP)
-    known = _known(store, address, count)
+    known, platform = _known(store, address, count), platforms.PLATFORMS[address.platform]
+    is_direct = not address.thread and platform.is_direct_chat(address.room, task.author.id)
+    is_for_edits = is_direct and not platform.reports_edits
     try:
         lookups = deployment.lookups(installation)
         fetched = lookups.history(request, count)
         if address.thread and count < MOST_CAUGHT_UP and _may_be_cut(fetched, count) and fetched[1].id not in known:
             fetched = lookups.history(request, count := MOST_CAUGHT_UP)
             known = _known(store, address, count)
-        lacking = _lacking(store, address, [each for each in fetched if each.id not in known])
+        lacking = _lacking(store, address, [each for each in fetched if each.id not in known and not is_for_edits])
         is_hidden = bool(lacking) and lookups.hides_history(address)
     except Exception as error:
         log.warning("history not read", task=task.id, error=type(error).__name__)
         return CaughtUp(True, error.retry_after_s if isinstance(error, RateLimited) else None)
     wanted = {*known} if is_hidden else {*known, *lacking}
-    platform = platforms.PLATFORMS[address.platform]
     misses_events = not platform.hears_everything
     misses_edits = misses_events or not platform.reports_edits
     lines = chain(
