@@ -106,7 +106,8 @@ def id_tokens():
 @cache
 def _with_a_platform(name):
     crew = Simulation(Clock())
-    with {"slack": FakeSlack, "telegram": FakeTelegram, "discord": FakeDiscord, "feishu": FakeFeishu}[name](crew.clock) as chat:
+    fakes = {kind.name: kind for kind in (FakeSlack, FakeTelegram, FakeDiscord, FakeFeishu)}
+    with fakes[name](crew.clock) as chat:
         crew.configure(**{name: chat.config | getattr(chat, "client", {})})
         first = crew.tell(chat, "hello", files=[Sent("notes.txt", b"notes")])
         message = crew.store.tasks.envelope(crew.task(crew.tell(chat, "again", after=first)).id).message

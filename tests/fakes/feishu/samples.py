@@ -15,7 +15,11 @@ RICH_TEXT = [
     [{"tag": "at", "user_id": "@_all", "user_name": ""}, {"tag": "hologram"}],
 ]
 TABLE = {"tag": "table", "columns": [{"name": "h", "display_name": "Host"}, {"name": "n", "display_name": "Load"}]}
-BUTTON = {"tag": "button", "text": text("Open"), "behaviors": [{"type": "open_url", "default_url": "https://a.invalid"}]}
+BUTTON = {
+    "tag": "button",
+    "text": text("Open"),
+    "behaviors": [{"type": "open_url", "default_url": "https://a.invalid"}],
+}
 CARD = {
     "schema": "2.0",
     "header": {"title": text("Disk alert"), "subtitle": text("ledger")},
@@ -49,22 +53,26 @@ OLD_CARD = {
     ],
 }
 CONTENT = [
-        (
-            "post",
-            {"title": "Notes", "content": RICH_TEXT},
-            "Notes\nMind **this**\nthe plan (https://example.com/plan):SMILE:\n\n```go\nx := 1\n```\n\n"
-            "@all[unreadable: hologram]",
-        ),
-        ("post", {"zh_cn": {"title": "", "content": [[{"tag": "text", "text": "你好"}]]}}, "你好"),
-        ("post", {"content": RICH_TEXT, "content_v2": [[{"tag": "md", "text": "1. one\n2. two"}]]}, "1. one\n2. two"),
-        ("interactive", CARD, CARD_AS_SEEN),
-        ("interactive", OLD_CARD, "Build\n\nIt failed.\nBranch: main\n[input: Retry]\nby CI"),
-        ("location", {"name": "Pier 4", "longitude": "120.1", "latitude": "30.2"}, "[location: Pier 4, 30.2, 120.1]"),
-        ("vote", {"topic": "Lunch?", "options": ["Soup", "Rice"]}, "[poll: Lunch?, Soup, Rice]"),
-        ("calendar", {"summary": "Sync", "start_time": "1608265395000"}, "[calendar event: Sync, start 2020-12-18 04:23 UTC]"),
-        ("todo", {"summary": {"title": "", "content": [[{"tag": "text", "text": "Pay"}]]}}, "[task: Pay]"),
-        ("sticker", {"file_key": "v2_1"}, "[sticker]"),
-    ]
+    (
+        "post",
+        {"title": "Notes", "content": RICH_TEXT},
+        "Notes\nMind **this**\nthe plan (https://example.com/plan):SMILE:\n\n```go\nx := 1\n```\n\n"
+        "@all[unreadable: hologram]",
+    ),
+    ("post", {"zh_cn": {"title": "", "content": [[{"tag": "text", "text": "你好"}]]}}, "你好"),
+    ("post", {"content": RICH_TEXT, "content_v2": [[{"tag": "md", "text": "1. one\n2. two"}]]}, "1. one\n2. two"),
+    ("interactive", CARD, CARD_AS_SEEN),
+    ("interactive", OLD_CARD, "Build\n\nIt failed.\nBranch: main\n[input: Retry]\nby CI"),
+    ("location", {"name": "Pier 4", "longitude": "120.1", "latitude": "30.2"}, "[location: Pier 4, 30.2, 120.1]"),
+    ("vote", {"topic": "Lunch?", "options": ["Soup", "Rice"]}, "[poll: Lunch?, Soup, Rice]"),
+    (
+        "calendar",
+        {"summary": "Sync", "start_time": "1608265395000"},
+        "[calendar event: Sync, start 2020-12-18 04:23 UTC]",
+    ),
+    ("todo", {"summary": {"title": "", "content": [[{"tag": "text", "text": "Pay"}]]}}, "[task: Pay]"),
+    ("sticker", {"file_key": "v2_1"}, "[sticker]"),
+]
 """Each message's type and content, and what a bot is to read."""
 
 

@@ -5,7 +5,7 @@ import pytest
 from tests.behaviour.agents.test_transcription import VOICE, WORDS, endpoint, listen_with
 from tests.fakes.chat import Sent
 from tests.fakes.feishu.samples import CONTENT
-from tests.fakes.feishu.state import DIRECT, GENERAL, PEOPLE
+from tests.fakes.feishu.state import DIRECT, GENERAL
 from tests.fakes.files import png
 from tests.fakes.prompts import texts_in
 from threadcrew.domain.task.effects import Dispatch, RetryDeferred

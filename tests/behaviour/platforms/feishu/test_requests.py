@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.crews import BOTS, planned, question, will_plan
-from tests.fakes.feishu.state import DIRECT, GENERAL, PEOPLE, RANDOM, SHARED, TENANT, TOPICS
+from tests.fakes.feishu.state import DIRECT, GENERAL, RANDOM, SHARED, TENANT, TOPICS
 from threadcrew.app.installation_worker.checks import check
 from threadcrew.domain.task.effects import Dispatch
 from threadcrew.platforms.feishu import encryption
@@ -15,7 +15,9 @@ HOUR = 3600
 
 
 def test_the_vendors_example_is_decrypted():
-    assert encryption.decrypt("test key", b'{"encrypt":"P37w+VZImNgPEO1RBhJ6RtKl7n6zymIbEG1pReEzghk="}') == b"hello world"
+    assert (
+        encryption.decrypt("test key", b'{"encrypt":"P37w+VZImNgPEO1RBhJ6RtKl7n6zymIbEG1pReEzghk="}') == b"hello world"
+    )
 
 
 def test_the_challenge_is_answered_only_with_the_key_and_the_token(crew, feishu):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.fakes.feishu.samples import CARD
 from tests.fakes.feishu.people import MONITOR
+from tests.fakes.feishu.samples import CARD
 from tests.fakes.feishu.state import DIRECT, GENERAL, PEOPLE, PRIVATE, RANDOM, SHARED, TOPICS
 from tests.fakes.models import Use
 from tests.triggers import outcomes, section

@@ -207,9 +207,8 @@ class FeishuLookups(Lookups):
         if (said := next(iter(reads.message(get, message_id)), None)) is None:
             return None
         with suppress(Declined):
-            if said.thread_root and any(
-                each.thread_id != said.thread_id for each in reads.message(get, said.thread_root)[:1]
-            ):
+            root = reads.message(get, said.thread_root) if said.thread_root else []
+            if root and root[0].thread_id != said.thread_id:
                 said = said.as_first()
         return places.Placed(said.conversation(places.room_of(self._notes, place, said.chat_id)), said.sent_at)
 

@@ -18,11 +18,8 @@ class Placed(NamedTuple):
 def notes_of(message: Message, chat_id: str) -> list[Note]:
     address, installation = message.address, message.address.installation
     place = Note(installation, f"message {message.id}", f"{address.room} {address.thread} {message.sent_at}", True)
-    chat = (
-        Note(installation, f"chat of {address.room}", chat_id),
-        Note(installation, f"room of {chat_id}", address.room),
-    )
-    return [place, *chat] if is_direct(address) else [place]
+    both_ways = {f"chat of {address.room}": chat_id, f"room of {chat_id}": address.room} if is_direct(address) else {}
+    return [place, *(Note(installation, name, value) for name, value in both_ways.items())]
 
 
 def of_message(notes: "Notes", place: Address, message_id: str) -> Placed | None:
