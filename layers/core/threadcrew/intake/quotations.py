@@ -1,11 +1,12 @@
 """Completes what a message quotes or forwards from our own records."""
 
 from threadcrew.domain.messages.albums import with_its_album
-from threadcrew.domain.messages.message import Message, Quote
+from threadcrew.domain.messages.conversations import Conversation
+from threadcrew.domain.messages.message import Address, Message, Quote
 from threadcrew.domain.messages.posts import Posted
 from threadcrew.domain.text.redaction import redact_platform_tokens
 from threadcrew.platforms import PLATFORMS
-from threadcrew.platforms.content import unreadable_kind
+from threadcrew.platforms.content import aside, unreadable_kind
 from threadcrew.store import Store
 
 
@@ -25,6 +26,12 @@ def resolve(store: Store, message: Message, quote: Quote | None) -> tuple[Quote 
     if len(quote.attachments) == 1 and not (quote.is_forward or PLATFORMS[address.platform].has_history):
         quote = quote.replace(attachments=with_its_album(quote.attachments[0], store.history.recent(address)))
     return quote if quote.text or quote.attachments or quote.cites else None, posted
+
+
+def unseen_start(store: Store, conversation: Conversation, address: Address, root: str) -> Quote | None:
+    """Marks a thread's first message as unread if it has never reached us, until a bot has answered there."""
+    is_known = conversation.is_whole or conversation.last_answers or store.conversations.posted(address, root)
+    return None if is_known else Quote(aside("unreadable", "start_of_thread"))
 
 
 def _checked(store: Store, message: Message, quote: Quote) -> Quote | None:

@@ -252,7 +252,11 @@ class _Reception:
         self._quote = self._incoming.message.quote or implied
         quote, quoted = quotations.resolve(store, message, message.quote or implied)
         forwards = (quotations.resolve(store, message, each)[0] for each in message.forwards)
-        self._message = message.replace(quote=quote, forwards=tuple(filter(None, forwards)))
+        unseen = None
+        if root and self._incoming.addressed and not self._platform.has_history:
+            conversation = self._transaction.conversation(message.address.conversation)
+            unseen = quotations.unseen_start(store, conversation, message.address, root)
+        self._message = message.replace(quote=quote, forwards=tuple(filter(None, (*forwards, unseen))))
         return quoted
 
     def _serve(

@@ -40,7 +40,7 @@ class InboundMessage(Record, frozen=True):
     alias: str | None = None
     """A second identity, where a platform can deliver one message under two."""
     thread_root: str | None = None
-    """The id of the message that its thread hangs under, if that is one of ours."""
+    """The id of the message that its thread hangs under, if that is or may be one of ours."""
     others_present: bool = False
     """Someone else is known to have written in this conversation."""
     press: Press | None = None
