@@ -12,6 +12,7 @@ class FakeTeams(Api, People, Keys, Reads):
     METHODS = {"post": "send", "edit": "update", "update_stream": "update", "delete": "delete", "typing": "typing"}
     METHODS |= {"react": "add_reaction", "unreact": "remove_reaction", "ephemeral": "send_targeted", "token": "token"}
     METHODS |= {"open": "create_conversation", "upload": "send_file", "hand_over": "put_file"}
+    METHODS |= {"keys": "keys", "member": "member"}
     STATUSES = {"1f440_eyes": "received", "2705_whiteheavycheckmark": "done", "274c_crossmark": "failed"}
     STATUSES |= {"270b_raisedhand": "stopped", "think": "asking"}
     GONE, BAD_TOKEN, NO_ROOMS = "BotNotInConversationRoster", "BotNotRegistered", "NotEnoughPermissions"
