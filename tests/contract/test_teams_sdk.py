@@ -30,7 +30,7 @@ def test_the_sdk_accepts_and_refuses_the_tokens_that_we_do(crew, teams):
 def test_the_sdk_parses_every_kind_of_activity_that_the_fake_sends(crew, teams):
     from microsoft_teams.api import ActivityTypeAdapter
 
-    crew.model.reply = 'Here. <attach name="plan.txt">THE-PLAN</attach>'
+    crew.model.reply = 'Here.\n<attach name="plan.txt">\nTHE-PLAN\n</attach>'
     said = crew.tell(teams, "ask <at>Bob</at>", room=chat_id("alice"))
     post, offer = teams.posts[0], teams.offers[0]
     files = [Sent("a.txt", b""), Sent("a.png", b"", "image/png"), Sent("a", b"", "audio/mp4", is_voice=True)]

@@ -19,7 +19,7 @@ from random import Random
 import psutil
 
 import tests.conftest  # noqa: F401  for its dummy AWS environment
-from tests.fuzz import pieces, readers
+from tests.fuzz import pieces, readers, teams
 from tests.fuzz.excess import EXCESSES
 from tests.fuzz.scene import scene
 from tests.fuzz.targets import TARGETS
@@ -43,6 +43,7 @@ TEXTS = {
     "command": (pieces.COMMANDS, MAX_MESSAGE_CHARS),
     "name in a notice": (pieces.MARKDOWN, MAX_MESSAGE_CHARS),
     "text from Slack": (pieces.SLACK, LARGEST_BODY),
+    "HTML from Teams": (teams.HTML, LARGEST_BODY),
     "file name": (pieces.PATHS, MAX_MESSAGE_CHARS),
     "preview path": (pieces.PATHS, MAX_MESSAGE_CHARS),
     "text in a prompt": (pieces.FENCES, MAX_RESULT_CHARS),
@@ -108,6 +109,7 @@ def bombs():
             "slack",
             "telegram",
             "discord",
+            "activity from Teams",
             "peer message",
             "pairing and tickets",
             "search results",

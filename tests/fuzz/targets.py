@@ -26,7 +26,7 @@ from tests.fakes import samples, web
 from tests.fakes.converter import read
 from tests.fakes.discord.markdown import Reading
 from tests.fakes.feishu import cards as feishu_cards
-from tests.fuzz import connections, exchanges, feishu, hooks, orders, pieces, readers, tables, teams_posts
+from tests.fuzz import connections, exchanges, feishu, hooks, orders, pieces, readers, tables, teams, teams_posts
 from tests.fuzz.mutating import bodies, spoilt, spoilt_texts, texts, values
 from tests.fuzz.scene import packed, scene
 from tests.unit.domain.text.model_samples import OFFERED
@@ -361,6 +361,10 @@ TARGETS = {
         st.deferred(_gateways_frames),
         _can_be_forwarded,
     ),
+    "activity from Teams": Target(teams.activity, teams.ACTIVITIES, teams.can_be_stored, (ValueError,)),
+    "token from Teams": Target(teams.is_authentic, teams.TOKENS, teams.keeps_its_claims),
+    "HTML from Teams": Target(teams.html, texts(teams.HTML), teams.is_still_heard),
+    "link into Teams": Target(teams.link, teams.LINKS, lambda link, found: not found or found[1] in link),
     "Telegram's poll": Target(
         polling.read,
         st.deferred(lambda: bodies([{"ok": True, "result": scene().samples["telegram"][:2]}])),

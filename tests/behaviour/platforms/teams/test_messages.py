@@ -204,7 +204,7 @@ def test_a_button_that_is_not_ours_gets_an_error(crew, teams):
 
 @pytest.mark.parametrize("accept", [True, False])
 def test_a_file_is_handed_over_only_once_it_is_accepted(crew, teams, accept):
-    crew.model.reply = 'Here. <attach name="plan.txt">THE-PLAN</attach>'
+    crew.model.reply = 'Here.\n<attach name="plan.txt">\nTHE-PLAN\n</attach>'
     crew.tell(teams, "a plan", room=DIRECT)
     answer = teams.answer_offer(teams.offers[0], accept=accept)
     for _ in range(2):

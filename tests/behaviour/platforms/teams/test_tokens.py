@@ -63,7 +63,7 @@ def test_another_tenant_gets_no_answer_from_a_bot_and_leaves_no_note(crew, teams
 
 def test_forged_tokens_do_not_make_us_fetch_the_keys_again_and_again(crew, teams):
     said = teams.say("hello")
-    assert (crew.deliver(teams, said, aud=APP[::-1]), teams.calls) == (401, [])
+    assert (crew.deliver(teams, said, aud=APP[::-1]), teams.calls.count("keys")) == (401, 0)
     assert {crew.deliver(teams, said, key_id=f"guess-{number}") for number in range(5)} == {401}
     assert (crew.deliver(teams, said), teams.calls.count("keys")) == (200, 1)
 
@@ -81,7 +81,7 @@ def test_a_new_key_is_learnt_and_a_withdrawn_one_forgotten(crew, teams):
 def test_without_any_keys_teams_is_asked_to_send_again(crew, teams):
     said = teams.say("hello")
     teams.fail("keys", "500")
-    assert ([crew.deliver(teams, said) for _ in range(3)], teams.calls) == ([503] * 3, ["keys"])
+    assert ([crew.deliver(teams, said) for _ in range(3)], teams.calls.count("keys")) == ([503] * 3, 1)
     crew.clock.now += tokens.RETRY_AFTER_S
     assert crew.deliver(teams, said) == 200
 

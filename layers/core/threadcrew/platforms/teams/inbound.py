@@ -23,7 +23,8 @@ from threadcrew.platforms.teams.tokens import CHANNEL, TokenVerifier
 
 _CARD_ACTION, _FILE_CONSENT = "adaptiveCard/action", "fileConsent/invoke"
 _TAKEN = {"statusCode": 200, "type": "application/vnd.microsoft.activity.message", "value": ""}
-_NOT_OURS = {"statusCode": 400, "type": "application/vnd.microsoft.error", "value": {"code": "BadRequest"}}
+_ERROR = {"code": "BadRequest", "message": "Unknown action.", "innerHttpError": {"statusCode": 400, "body": None}}
+_NOT_OURS = {"statusCode": 400, "type": "application/vnd.microsoft.error", "value": _ERROR}
 _OF_A_PERSON = ("message", "invoke")
 _OF_AN_INSTALL = ("installationUpdate", "conversationUpdate")
 _LONGEST_UPLOAD_INFO = 8000
