@@ -40,7 +40,7 @@ def _checked(store: Store, message: Message, quote: Quote) -> Quote | None:
     if line and line.is_deleted:
         return None
     if line and quote.is_preview:
-        return quote.replace(text=line.text or quote.text, attachments=line.attachments, is_preview=False)
+        return quote.replace(text=line.text, attachments=line.attachments, is_preview=False)
     if line is None or not line.edited_at or line.edited_at < message.sent_at:
         return quote
     envelope = store.tasks.envelopes([line.owner]).get(line.owner)  # it takes an edit only once its task has ended
