@@ -19,7 +19,24 @@ from threadcrew.platforms.teams.inbound import TeamsInbound
 
 NOW = 1_800_000_000
 HTML = [
-    *"<p> </p> <div> <br> <b> </b> <code> <pre> <ol> <li> </li> <table> <tr> <td> <blockquote> </blockquote>".split(),
+    *[
+        "<p>",
+        "</p>",
+        "<div>",
+        "<br>",
+        "<b>",
+        "</b>",
+        "<code>",
+        "<pre>",
+        "<ol>",
+        "<li>",
+        "</li>",
+        "<table>",
+        "<tr>",
+        "<td>",
+        "<blockquote>",
+        "</blockquote>",
+    ],
     *("<a href='u'>", "</a>", "<img>", "<attachment>", "<![", "<!--", "<", "&#", "&#xd800;", "&nbsp;", "\n", " ", "a"),
     *(f'<blockquote itemtype="{SCHEMA}/{kind}" itemid="1">' for kind in ("Reply", "Forward")),
     *(mention_span(US["name"]), "<at>", "</at>", "<p itemprop='preview'>", "<script>", "<b a='"),

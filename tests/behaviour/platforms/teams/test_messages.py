@@ -87,6 +87,18 @@ def test_a_quotation_is_whole_although_teams_gives_only_its_beginning(crew, team
     assert (crew.model.calls[1].request, "OUR-END" in quoted(crew)) == ("really?", True)
 
 
+@pytest.mark.parametrize("text", ["Short.", LONG, ""], ids=len)
+def test_a_quotation_that_never_reached_us_is_said_to_be_cut(crew, teams, text):
+    said = crew.tell(teams, "why?", room=GROUP, quoting=teams.say(text, "bob", room=GROUP, mention=False))
+    assert {"[unreadable:" in quoted(crew), "Not read" in teams.texts(said)[-1]} == {text != "Short."}
+
+
+def test_a_quoted_picture_is_shown_again(crew, teams, picture):
+    theirs = chatter(crew, teams, "", room=GROUP, files=[picture])
+    said = crew.tell(teams, "what is it?", room=GROUP, quoting=theirs)
+    assert (len(crew.model.calls[0].media), "Not read" in teams.texts(said)[-1]) == (1, False)
+
+
 def test_a_forward_and_a_card_are_quotations_and_give_no_command(crew, teams):
     working = crew.tell(teams, "a poem", room=DIRECT, hold=Dispatch)
     take(crew, teams, teams.forward("stop"), Dispatch)
@@ -140,7 +152,10 @@ def test_our_token_does_not_follow_a_redirect(crew, teams, picture):
         other.respond = lambda request: other.requests.append(request) or Response(picture.content)
         teams.redirects[picture.name] = f"{other.url}/blob"
         crew.tell(teams, "look", files=[picture])
-    assert (["authorization" in each.headers for each in other.requests], len(crew.model.calls[0].media)) == ([False], 1)
+    assert (["authorization" in each.headers for each in other.requests], len(crew.model.calls[0].media)) == (
+        [False],
+        1,
+    )
 
 
 @pytest.mark.parametrize("room", [DIRECT, GROUP, GENERAL])
@@ -175,7 +190,9 @@ def test_a_room_is_read_from_what_reached_us_and_says_so(crew, teams):
     assert "does not let bots read" in teams.texts(said)[-1]
 
 
-@pytest.mark.parametrize(("source", "asked_in"), [(GENERAL, GENERAL), (GROUP, GROUP), (RANDOM, GENERAL), (GROUP, DIRECT)])
+@pytest.mark.parametrize(
+    ("source", "asked_in"), [(GENERAL, GENERAL), (GROUP, GROUP), (RANDOM, GENERAL), (GROUP, DIRECT)]
+)
 def test_a_link_is_followed_only_within_its_room(crew, teams, source, asked_in):
     linked = chatter(crew, teams, "The boathouse", after=chatter(crew, teams, "Which venue?", room=source))
     crew.tell(teams, f"what came of {teams.link(linked)}?", room=asked_in)

@@ -14,6 +14,7 @@ from threadcrew.platforms.teams.rich_text import TextReader
 _FILE = "application/vnd.microsoft.teams.file.download.info"
 _MOST_ATTACHMENTS = 100
 _LONGEST_URL = 4000
+_SURELY_WHOLE_BELOW = 190  # a preview has about 200 characters
 
 
 class Content(NamedTuple):
@@ -45,7 +46,7 @@ def read(activity: Node, us: str) -> Content:
             gaps.append(_kind(part))
     gaps += [*_missing(reader.placeholders, parts), *["attachment"] * (len(parts) > _MOST_ATTACHMENTS)]
     replies = [node(each.get("quotedReply")) for each in entities if each.get("type") == "quotedReply"]
-    quotations = [*_quotations(reader, replies), *cards]
+    quotations = [*(_marked(reader, each) for each in _quotations(reader, replies)), *cards]
     gaps += ["quotation"] * (len(quotations) > content.MOST_QUOTATIONS)
     quote = next((each for each in quotations if not each.is_forward), None)
     forwards = tuple(each for each in quotations[: content.MOST_QUOTATIONS] if each is not quote)
@@ -59,10 +60,18 @@ def _quotations(reader: TextReader, entities: list[Node]) -> Iterator[Quote]:
     replies = {string(reply, "messageId")[:100]: reply for reply in entities}
     for quote in reader.quotations:
         if quote.is_forward or not replies.pop(quote.message_id, {}).get("isReplyDeleted"):
-            yield quote if quote.text or quote.message_id else quote.replace(text=reader.cannot_read("forward"))
+            yield quote
     for id_, reply in replies.items():
         if not reply.get("isReplyDeleted"):
             yield Quote(content.bounded(string(reply, "preview")), string(reply, "senderName"), id_, is_preview=True)
+
+
+def _marked(reader: TextReader, quote: Quote) -> Quote:
+    """Marks what a quotation may lack. Intake replaces a preview with the original, if that has reached us."""
+    if not quote.text:
+        return quote.replace(text=reader.cannot_read("quotation"))
+    is_cut = quote.is_preview and (len(quote.text) >= _SURELY_WHOLE_BELOW or quote.text.endswith(("…", "...")))
+    return quote.replace(text=content.lines(quote.text, reader.cannot_read("rest_of_quotation"))) if is_cut else quote
 
 
 def _is_described(reader: TextReader, part: Node) -> bool:
