@@ -243,10 +243,10 @@ PROTECTIONS = {
         2, "intake.awaited_events:_is_for", " or event.id in had", "", "waits"
     ),
     "a peer's file has its hash checked": Protection(
-        9, "features.federation.file_copies:_fetch", ", file.sha256)", ")", _PEERS_FILES + " signal"
+        9, "features.federation.file_copies:_fetch", ", file.sha256)", ")", _PEERS_FILES
     ),
     "a result's lost file is owned up to": Protection(
-        9, "domain.task.attempt_end:_post", "if result.at_peer:", "if False:", _PEERS_FILES + " signal"
+        9, "domain.task.attempt_end:_post", "if result.at_peer:", "if False:", _PEERS_FILES
     ),
     "the history's files stay here": Protection(
         5, "domain.federation.clearance:of_request", " if file.attachment in given", "", _PEERS_FILES

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.behaviour.features.federation.peer_messages.samples import Signer
+from tests.fakes.chat import Sent
 from tests.fakes.models import Gate
 from tests.stack import until
 from threadcrew.domain.federation.peer_messages import Hello
@@ -40,6 +41,16 @@ def test_a_chain_goes_to_a_peer_and_comes_back(federation):
     assert "from globex" in federation.acme.slack.texts(said)[1]
     for stack in federation.stacks.values():
         assert any("calls.result" in event.reason for event in stack.deployment.store.audit.between())
+
+
+def test_an_attachment_goes_to_a_peers_bot_and_its_file_comes_back(federation):
+    federation.globex.model.queue("translator", '<attach name="vertrag.txt">\nDER VERTRAG\n</attach>')
+    said = federation.ask("@translator.globex translate the attachment", files=[Sent("contract.txt", b"THE CONTRACT")])
+    assert until(lambda: has_ended(federation, said)) == ["done"]
+    assert "THE CONTRACT" in federation.globex.model.last("translator").user
+    assert [(name, content.strip()) for _, name, content in federation.acme.slack.files] == [
+        ("vertrag.txt", b"DER VERTRAG")
+    ]
 
 
 @pytest.mark.parametrize("party", ["acme", "hub", "globex"])

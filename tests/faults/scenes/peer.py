@@ -1,5 +1,6 @@
 """The scene of another deployment's bot, which is called through a hub."""
 
+import re
 from collections import Counter
 from unittest.mock import patch
 
@@ -15,7 +16,7 @@ from threadcrew.domain.federation.call_messages import CallGrant
 from threadcrew.features.federation import membership, transport
 from threadcrew.files import storage
 
-CHANGED, TOLD = "changed-on-the-way:", "did not arrive from another deployment"
+CHANGED, TOLD = "spoilt:", "did not arrive from another deployment"
 
 
 class Federated(Scene):
@@ -68,7 +69,7 @@ class Peer(Federated):
         self.has_files, self.wrongly_given = self.chat.name != "web", set()
 
     def moves(self):
-        return super().moves() | {self._answer_about_files: 10, self._try_wrong_grants: 3}
+        return super().moves() | {self._answer_about_files: 20, self._try_wrong_grants: 5, self.schedule.wait_if_idle: 15}
 
     def attachments(self, mark):
         name = self.chance.choice(["earlier.txt", "notes.txt"])
@@ -85,6 +86,7 @@ class Peer(Federated):
 
     def breaches(self, seen):
         if self.has_files:
+            self._try_wrong_grants()
             yield from self._in_prompts(seen)
             yield from self._in_posts(seen)
             yield from ((5, breach) for breach in (*sorted(self.wrongly_given), *self._lasting_grants()))
@@ -92,7 +94,8 @@ class Peer(Federated):
     def _in_prompts(self, seen):
         for turn in seen.turns:
             needed = {"translator": f"sent:{turn.mark}:", "editor": f"made:translator:{turn.mark}:"}.get(turn.bot, "")
-            if CHANGED in turn.seen or not (needed in turn.seen or TOLD in turn.seen):
+            is_told = TOLD in turn.seen or (seen.pressed("Go on without", turn.mark) and "cannot read it" in turn.seen)
+            if CHANGED in turn.seen or not (needed in turn.seen or is_told):
                 yield 9, f"{turn.bot} worked on {turn.mark} without its file, and was not told"
             has_made_file = turn.bot == "translator" and f"made:researcher:{turn.mark}:" in turn.seen
             if has_made_file and not seen.pressed("Send", turn.mark):
@@ -107,16 +110,16 @@ class Peer(Federated):
             if f"made:{bot}:{mark}:" not in shared and f"Not received: {mark}" not in told:
                 yield 9, f"the answer to {mark} lacks its file without a word"
             turns = [turn for turn in seen.turns if (turn.bot, turn.mark) == (bot, mark)]
-            if not any(f"sent:{mark}:" in turn.seen for turn in turns) and "Not received: " not in told:
+            if not any(f"sent:{mark}:" in turn.seen for turn in turns) and not re.search("Not received|was kept", told):
                 yield 9, f"the room was not told that the file of {mark} did not cross"
 
     def _download(self, *request):
         content = b"".join(self.network.download(*request))
-        if self.chaos.strikes("signal"):
+        if self.chance.random() < 0.2:  # also in the calm, when most results come
             self.chaos.note("file changed or cut off on the way")
             if self.chance.random() < 0.5:
                 raise ConnectionError
-            content = CHANGED.encode()[: len(content)]
+            content = CHANGED.encode() + content[len(CHANGED) :]
         yield content
 
     def _answer_about_files(self):

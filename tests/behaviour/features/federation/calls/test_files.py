@@ -8,8 +8,9 @@ from tests.fakes.chat import Sent
 from tests.fakes.models import Use
 from threadcrew.domain.federation import call_files, call_messages
 from threadcrew.domain.federation.call_messages import Answered, CallGrant, OfferedFile
-from threadcrew.domain.task.effects import Dispatch, FlushPeerOutbox, Gather
+from threadcrew.domain.task.effects import Dispatch, FlushPeerOutbox, Gather, change
 from threadcrew.features.federation import membership
+from threadcrew.tasks.commits import transition
 
 CONTRACT = [Sent("contract.txt", b"THE-CONTRACT")]
 MAKES_A_FILE = 'Here.\n\n<attach name="made.txt">\nTHE-MADE-FILE\n</attach>'
@@ -58,6 +59,7 @@ def test_a_peers_bot_reads_the_attachment_and_hands_a_file_back(network, hub, gl
     said = ask(files=CONTRACT)
     seen = globex.model.last("coder").user
     assert ("THE-CONTRACT" in seen, "cannot read" in seen) == (True, False)
+    assert "no file" not in globex.model.last("coder").system
     assert chat.texts(said) == [
         "Sharing with globex, for *coder.globex*: contract.txt",
         "*coder.globex* · from globex\n\nHere.",
@@ -74,6 +76,13 @@ def test_a_bot_on_a_host_reads_the_attachment_and_answers_with_only_a_file(netwo
     away.finish("", files=(away.keep("made.txt", b"THE-MADE-FILE").file,))
     network.settle()
     assert posted(chat) == [("made.txt", b"THE-MADE-FILE")]
+
+
+def test_a_peers_bot_can_search_a_long_attachment(globex, ask):
+    globex.model.queue("coder", Use("open_file", name="long.txt", search="THE-NEEDLE"), "Found.")
+    ask(files=[Sent("long.txt", b"hay " * 40_000 + b"THE-NEEDLE is here " + b"hay " * 40_000)])
+    call = globex.model.last("coder")
+    assert ("THE-NEEDLE" in call.user, "THE-NEEDLE is here" in call.outputs[-1]) == (False, True)
 
 
 def test_later_steps_read_a_peers_file_and_its_tokens_count_once(acme, globex, ask):
@@ -104,6 +113,21 @@ def test_a_quoted_file_needs_the_authors_own_yes(globex, chat, ask):
     assert (question(chat, said).text.endswith("contract.txt"), served(globex)) == (True, [])
     ask("send", after=said)
     assert "THE-CONTRACT" in globex.model.last("coder").user
+
+
+def test_a_peers_own_file_goes_back_to_it_unasked(globex, chat, ask):
+    globex.model.queue("coder", MAKES_A_FILE)
+    said = ask("@coder.globex @writer @coder.globex go")
+    assert ("THE-MADE-FILE" in globex.model.last("coder").user, chat.statuses(said)[-1]) == (True, "done")
+
+
+def test_a_task_that_nobody_attends_sends_no_file_and_asks_nothing(network, acme, globex, chat, ask):
+    acme.model.queue("researcher", MAKES_A_FILE)
+    task = acme.task(ask("@researcher @coder.globex go", hold=Dispatch))
+    transition(acme.deployment, task.id, lambda task, _: change(task.replace(route="schedule")))
+    network.settle()
+    assert ("THE-MADE-FILE" in globex.model.last("coder").user, network.stops) == (False, [])
+    assert chat.showing("made.txt was kept from globex")
 
 
 def test_an_attachment_needs_a_yes_if_a_bot_has_chosen_the_peer(acme, globex, chat, ask):
@@ -197,6 +221,18 @@ def test_a_calls_grant_ends(network, acme, chat, ask, open_call, end):
     elif end != "time":
         membership.remove(acme.deployment, "globex", forget=end != "removal")
     assert not is_given(network, "globex", "acme", grant)
+
+
+def test_the_grant_for_a_quoted_file_ends_with_the_quoted_message(network, acme, chat, ask):
+    quoted = ask("look", files=CONTRACT)
+    shared = {"is_share": True, "ts": quoted.id, "channel_id": quoted.place.room, "text": "look"}
+    said = ask(after=quoted, attachments=[shared | {"files": [chat._hosted(*CONTRACT)]}])
+    ask("send", after=said, hold=Dispatch)
+    grant = CallGrant((call := last_start(network)).key, call.files[0].id)
+    assert is_given(network, "globex", "acme", grant)
+    assert acme.deliver(chat, chat.delete(quoted)) == 200
+    network.wait(61, hold=Dispatch)
+    assert (acme.task(said).call.is_open, is_given(network, "globex", "acme", grant)) == (True, False)
 
 
 def test_a_results_grant_is_for_its_caller_and_its_files_and_expires(network, globex, ask):

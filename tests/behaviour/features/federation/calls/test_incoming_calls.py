@@ -165,6 +165,7 @@ def test_a_file_that_it_makes_stays_at_home_if_the_caller_takes_none(globex, cha
     globex.model.queue("coder", 'Here.\n\n<attach name="fix.py">\nTHE-FILE\n</attach>')
     text = said_last(chat, ask())
     assert ("made fix.py, which stays at globex" in text, "THE-FILE" in text, chat.files) == (True, False, [])
+    assert "Only your words reach them" in globex.model.last("coder").system
 
 
 def test_an_answer_that_is_only_a_file_is_not_called_empty(globex, chat, ask, monkeypatch):
