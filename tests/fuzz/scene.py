@@ -33,9 +33,12 @@ _OFFERED = {"card": "Translates.", "outside": {"discoverable": True, "callable":
 _SOURCE = {"task": "t", "platform": "web", "room": "r", "circle": "c", "person": "ann", "name": "Ann"}
 _CALL = {"key": "k", "bot": "translator", "source": _SOURCE, "path": ["acme"], "request": "Translate.", "window_s": 60}
 _GUEST = {"room": "r", "account": "alice", "invitation": "i"}
+_FILES = {"files": [{"id": "f", "name": "a.txt", "size": 1, "sha256": "0" * 64}], "url": _MEMBER}
 _PEER_MESSAGES = [
     {"type": "calls.start", **_CALL, "since": 1_800_000_000, "deadline": 1_800_007_200},
     {"type": "calls.result", "key": "k", "text": "Done.", "notes": [{"kind": "source", "url": "https://a.invalid"}]},
+    {"type": "calls.start", **_CALL, "since": 1_800_000_000, "deadline": 1_800_007_200, **_FILES},
+    {"type": "calls.result", "key": "k", "text": "", **_FILES},
     {"type": "calls.stop", "key": "k"},
     {"type": "rooms.invite", **_GUEST, "name": "Room", "inviter": "Ann", "expires_at": 1_800_007_200, "url": _MEMBER},
     {"type": "rooms.accept", **_GUEST, "name": "Ann", "url": _MEMBER},

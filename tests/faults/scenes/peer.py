@@ -69,7 +69,11 @@ class Peer(Federated):
         self.has_files, self.wrongly_given = self.chat.name != "web", set()
 
     def moves(self):
-        return super().moves() | {self._answer_about_files: 20, self._try_wrong_grants: 5, self.schedule.wait_if_idle: 15}
+        return super().moves() | {
+            self._answer_about_files: 20,
+            self._try_wrong_grants: 5,
+            self.schedule.wait_if_idle: 15,
+        }
 
     def attachments(self, mark):
         name = self.chance.choice(["earlier.txt", "notes.txt"])
