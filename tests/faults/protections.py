@@ -233,6 +233,19 @@ PROTECTIONS = {
         "errands[::-1] if each.is_waiting",
         "rooms",
     ),
+    "a guest reaches only lent bots": Protection(
+        6, "domain.bots.catalog:Catalog._is_lent", " and card.id in self.lent", "", "rooms"
+    ),
+    "a guest's commands": Protection(
+        6, "domain.task.guest_rights:check_command", "author.home and", "False and", "rooms"
+    ),
+    "a guest's budget": Protection(6, "intake.admission:route", "if message.author.home:", "if False:", "rooms"),
+    "a withdrawal ends a guest's loan": Protection(
+        6, "features.webchat.shared.loans:lend", "if loan == member.loan:", "if not loan:", "rooms"
+    ),
+    "notices stay at a room's home": Protection(
+        5, "domain.federation.guest_view:of_notice", "if not is_shown or", "if False or", "rooms"
+    ),
     "a summary's period is recorded with its post": Protection(
         2, "app.daily_summary:post_if_due", "last.replace(until=period[1])", "last", "triggers"
     ),

@@ -17,6 +17,7 @@ from tests.sites import delivered
 from threadcrew.api import app
 from threadcrew.domain.federation.peers import Peer, PeerKey
 from threadcrew.domain.federation.shared_rooms import Invitation, Invitations, Party
+from threadcrew.domain.webchat.rooms import Member
 from threadcrew.features.webchat.shared import invitations
 
 PRIVATE, CONTENT = "PRIVATE", b"PRIVATE bytes"
@@ -101,6 +102,11 @@ CASES = {
     "GET /rooms/{room}/guests": Case("member"),
     "PUT /rooms/{room}/guests/{address}": Case("member"),
     "DELETE /rooms/{room}/guests/{address}": Case("member"),
+    "GET /rooms/{room}/guest-bots": Case("member"),
+    "PUT /rooms/{room}/guest-bots/{address}": Case(
+        "member", {"bots": ["writer"], "monthly_dollars": 5}, path={"address": "guest"}
+    ),
+    "DELETE /rooms/{room}/guest-bots/{address}": Case("member", path={"address": "guest"}),
     "GET /rooms/{room}/pending": Case("member"),
     "DELETE /rooms/{room}/pending/{number}": Case("member"),
     "POST /room-invitations/{invitation}/accept": Case("holder"),
@@ -203,6 +209,7 @@ def world(crew, owner, ann, telegram):
     document = owner.do("POST", "/documents/uploads", {"size": len(CONTENT)})
     crew.sockets.objects[document["fields"]["key"]] = CONTENT
     version = _version(crew, ann)
+    _seat_a_guest(crew, room)
     things = {
         "room": room,
         "idle_room": idle_room,
@@ -239,10 +246,17 @@ def world(crew, owner, ann, telegram):
         "trigger": owner.do("POST", "/triggers", TRIGGER | {"name": "ci"})["trigger"]["name"],
         "crew": _saved_crew(ann),
         "address": "bob@globex",
+        "guest": "gus@globex",
         "invitation": _invitation(crew, ann),
         "at_budget": _task_at_its_budget(crew, ann),
     }
     return SimpleNamespace(things=things, outsiders=[outsider, script_of(outsider), former])
+
+
+def _seat_a_guest(crew, room_id):
+    room, batch = crew.store.rooms.get(room_id), crew.store.batch(crew.clock())
+    batch.put_room(room.replace(members=room.members | {"gus@globex": Member(name="Gus", invitation="a")}))
+    batch.commit()
 
 
 def _link(person):

@@ -124,3 +124,5 @@ export default function Console({ path }: { path: string[] }) {
     </>
   );
 }
+
+export { GuestBots } from "../shared/GuestBots";

@@ -40,6 +40,7 @@ export function MessageRow({ room, message, continues, isFound }: Props) {
   const { id, sender, at, quote, removed } = message;
   const name = senderName(sender);
   const isForMe = sender.kind === "person" && message.mentions.includes(myId());
+  const isUnheeded = message.unheeded && (!room.home || sender.id === myId()); // other guests are not told
   const marks = { continues, found: isFound, "pointed-at": isPointedAt, "for-me": isForMe };
   const classes = Object.entries(marks).flatMap(([mark, holds]) => (holds ? mark : []));
   const time = (
@@ -78,7 +79,7 @@ export function MessageRow({ room, message, continues, isFound }: Props) {
           <Body room={room} message={message} />
         )}
         <Attachments room={room.id} message={message} />
-        {!removed && message.unheeded && <p class="message-edited">{shared.unheeded}</p>}
+        {!removed && isUnheeded && <p class="message-edited">{shared.unheeded}</p>}
         {!removed && <Status message={message} />}
         {recall && <Recalling onUndo={() => undo(recall)} />}
       </div>

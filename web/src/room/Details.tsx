@@ -1,6 +1,7 @@
 import { Gauge, LogOut, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api, ok } from "../api/client";
+import { useLoad } from "../api/useLoad";
 import { go } from "../route";
 import { Guests } from "../shared/Guests";
 import { t as shared } from "../shared/texts";
@@ -44,6 +45,7 @@ export function Details({ room }: { room: Room }) {
       )}
       <Members room={room} mayManage={mayManage} />
       {mayManage && room.kind === "group" && myAddress.value && <Guests room={room} />}
+      {mayManage && room.members.some(({ home }) => home) && <LentBots room={room} />}
       {!room.home && <RoomBots room={room} />}
       {isManaged(room) && (
         <div class="row">
@@ -69,4 +71,10 @@ export function Details({ room }: { room: Room }) {
       )}
     </div>
   );
+}
+
+/** Few rooms have guests, so this comes with the console. A chunk of its own would make the first load larger. */
+function LentBots({ room }: { room: Room }) {
+  const { data } = useLoad(() => import("../console"));
+  return data ? <data.GuestBots room={room} /> : null;
 }

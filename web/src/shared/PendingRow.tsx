@@ -71,6 +71,10 @@ function repeat(room: string, { action, message }: Schemas["Pending"]): Promise<
   const { id, text, thread, client_id, quote } = message;
   const params = { path: { room, message: id } };
   if (action === "edit") return ok(api.PATCH(MESSAGE, { params, body: { text } }));
+  if (action === "press") {
+    const body = { client_id: crypto.randomUUID(), value: message.buttons[0]?.value ?? "" };
+    return ok(api.POST(`${MESSAGE}/presses`, { params, body }));
+  }
   if (action === "recall") return ok(api.POST(`${MESSAGE}/recall`, { params }));
   if (action === "delete") return ok(api.DELETE(MESSAGE, { params }));
   const mentions = message.mentions.map((id) => ({ kind: "person" as const, id }));

@@ -45,6 +45,7 @@ TOOLS = (
     outputs.Control,
     outputs.Personalise,
 )
+_GUESTS_TOOLS = (*_UNATTENDED_TOOLS, outputs.Control, outputs.AnswerQuestion)
 _BINDING = ("yes", "no", "continue", "stop")
 """The commands that take effect without a question to the author, and cannot be undone."""
 _DRAFTS = {
@@ -69,6 +70,8 @@ async def answer(job: Job) -> Result:
     is_from_author = job.message.text and not job.task.is_unattended  # a forward alone can command nothing
     answering = (outputs.AnswerQuestion,) if asking else ()
     forms: tuple[type[BaseModel], ...] = (*TOOLS, *for_owners, *answering) if is_from_author else _UNATTENDED_TOOLS
+    if job.task.author.home:
+        forms = tuple(form for form in forms if form in _GUESTS_TOOLS)
     questions = "\n\n".join(map(_question, asking.values()))
     told = joined(hand_overs.so_far(job.task.features.hand_overs), questions and fenced("questions", questions))
     agent = Agent(

@@ -65,7 +65,7 @@ class Message(BaseModel):
     buttons: list[Button]
     room: str | None = Field(description="The task room that a `room` card leads to.")
     growing: bool = Field(description="A bot is still writing it.")
-    unheeded: bool = Field(description="A guest has meant it for a bot, so it has started nothing.")
+    unheeded: bool = Field(description="A guest has meant it for a bot, and it has started nothing.")
     edited_at: Time | None
     removed: Literal["recalled", "deleted"] | None
 

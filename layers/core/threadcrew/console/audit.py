@@ -7,7 +7,7 @@ from threadcrew.domain.audit import AuditEvent
 from threadcrew.store import Store
 from threadcrew.store.reader import END_OF_TIME
 
-_ABOUT_A_MEMBER = ("member_set", "member_removed", "guest_invited", "guest_left", "mirror_left")
+_ABOUT_A_MEMBER = ("member_set", "member_removed", "guest_invited", "guest_bots_set", "guest_left", "mirror_left")
 _ABOUT_A_PERSON = ("person_", "identity_", "bot_creation_", "account_", "link_", "signed_", "owner_", "invitation_")
 
 

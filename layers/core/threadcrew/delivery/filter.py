@@ -4,9 +4,11 @@ import io
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from threadcrew.delivery.phrasebook import say, unescaped
+from threadcrew.domain.federation import guest_view
 from threadcrew.domain.messages.mentions import spell_out
 from threadcrew.domain.messages.message import Mention
 from threadcrew.domain.messages.posts import (
@@ -23,6 +25,7 @@ from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.settings import Language
 from threadcrew.domain.text.protocol import outside_code, strip_protocol
 from threadcrew.domain.text.redaction import redact
+from threadcrew.domain.webchat.rooms import GuestView
 from threadcrew.platforms.contract import Outbound, Part, Platform, Refused, Upload
 
 MOST_POSTS = 6
@@ -67,7 +70,13 @@ class Filter(NamedTuple):
 
     def in_full(self, answer: Answer) -> list[Part]:
         markdown = self._markdown(answer.sections)
-        return [] if answer.files and not markdown else self._mentioning(answer, markdown)
+        parts = [] if answer.files and not markdown else self._mentioning(answer, markdown)
+        if not (self.platform.own_app and parts):
+            return parts
+        told = self._markdown(guest_view.of_answer(answer).sections)
+        if told == markdown and not answer.cites:
+            return parts
+        return _seen_by_guests(parts, self._rendered(told, live=False) if told else [])
 
     def partial_answer(self, content: PartialAnswer) -> tuple[PartialAnswer, Part]:
         """Return a partial answer cleaned for native streaming, and rendered as one message for streaming by edits."""
@@ -75,6 +84,10 @@ class Filter(NamedTuple):
         return content.replace(text=text), self._rendered(text, live=False)[0]
 
     def notice(self, content: Notice) -> list[Part]:
+        parts, told = self._notice(content), guest_view.of_notice(content) if self.platform.own_app else None
+        return _seen_by_guests(parts, self._notice(told)) if told else parts
+
+    def _notice(self, content: Notice) -> list[Part]:
         buttons = tuple((unescaped(self.words(button.label)), button.value) for button in content.buttons)
         if content.items:
             return [self._checklist(content.phrase, content.items).replace(buttons=buttons)]
@@ -130,6 +143,11 @@ class Filter(NamedTuple):
         if not "".join(texts).strip():
             raise Refused("nothing_to_show")
         return [Part(text, may_ping=tuple(person.id for person in self.people)) for text in texts]
+
+
+def _seen_by_guests(parts: list[Part], told: list[Part]) -> list[Part]:
+    views = chain((GuestView(each.text, each.buttons) for each in told), repeat(GuestView("")))
+    return [part.replace(guest_view=view) for part, view in zip(parts, views, strict=False)]
 
 
 def _beginning(markdown: str) -> str:

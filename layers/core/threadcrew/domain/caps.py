@@ -10,7 +10,7 @@ MONTHLY_DOLLARS = 100
 TOKENS_A_DOLLAR = 200_000
 """The default cap on unpriced tokens is what the cap's dollars would buy at $5 a million."""
 
-Subject = Literal["monthly", "person", "bot", "room"]
+Subject = Literal["monthly", "person", "bot", "room", "guest"]
 
 
 class Cap(NamedTuple):
@@ -35,7 +35,8 @@ class Cap(NamedTuple):
         if self.share(spend) < 1:
             return None
         name = "token" if self.subject == "monthly" and self.is_met_by_tokens(spend) else self.subject
-        return phrase(f"reason.{name}_cap", cap=self.amounts(spend)[1], bot=payer.bot)
+        allowed = _dollars(self.dollars) if self.subject == "guest" else self.amounts(spend)[1]
+        return phrase(f"reason.{name}_cap", cap=allowed, bot=payer.bot)
 
 
 def monthly(limits: Limits) -> Cap:
@@ -53,9 +54,13 @@ def caps_of(payer: Payer, limits: Limits) -> list[Cap]:
     return [whole, *(Cap(subject, most, _tokens_for(most)) for subject, most in own.items() if most), daily]
 
 
+def of_guest(dollars: float) -> Cap:
+    return Cap("guest", dollars, _tokens_for(dollars))
+
+
 def was_raised(reason: Phrase | None, payer: Payer, limits: Limits) -> bool:
-    """Whether `reason` names a cap that is no longer set as it was."""
-    if reason is None or not reason.key.endswith("_cap"):
+    """Whether `reason` names a cap that the configuration no longer sets as it was."""
+    if reason is None or not reason.key.endswith("_cap") or reason.key == "reason.guest_cap":
         return False
     subject = reason.key.removeprefix("reason.").removesuffix("_cap").replace("token", "monthly")
     still = (cap for cap in caps_of(payer, limits) if cap.subject == subject)

@@ -65,6 +65,8 @@ class Payer(Record, frozen=True):
     """The person's identity, as "platform:id"."""
     room: str
     peer: str | None = None
+    guest: str | None = None
+    """The person's address, if they are a shared room's guest."""
 
 
 class Usage(Record, frozen=True):

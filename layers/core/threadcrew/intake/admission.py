@@ -15,14 +15,14 @@ from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.plans import Plan, steps_for
-from threadcrew.domain.task.task import Needs, Task
+from threadcrew.domain.task.task import Needs, State, Task
 from threadcrew.intake.chinese_names import with_plain_names
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.content import unreadable_kinds
 from threadcrew.store import Store
 from threadcrew.tasks.transaction import Transaction
 
-_NOT_FOR_THEM = ("objection.forbidden", "objection.for_owners", "objection.not_offered")
+_NOT_FOR_THEM = ("objection.forbidden", "objection.for_owners", "objection.not_offered", "objection.not_lent")
 _LATE_AFTER_S = 3
 """Slack retries an event after this long. Few write a follow-up sooner, and reading the thread slows the answer."""
 _BACKLOG_AFTER_S = 120
@@ -101,7 +101,17 @@ def route(
         return Route(tuple(step.bot for step in crew.plan.steps), "saved_crew", None, crew.plan_to_run)
     if is_empty(message) and not PLATFORMS[message.address.platform].splits_within_s:  # there the rest may yet come
         raise Refusal("empty")
+    if message.author.home:
+        _check_budget(transaction, Task.of(message, scope, bots, State.WAITING, transaction.now))
     return Route(bots, rule, cards[bots[0]].host if bots[0] in cards else None)
+
+
+def _check_budget(transaction: Transaction, task: Task) -> None:
+    """Refuses a guest's request at a cap. One of our own people's pauses instead, since an owner will see it."""
+    from threadcrew.tasks import ledger  # a plain request's cold start does without it
+
+    if why := ledger.reached_cap(transaction.deployment, ledger.payer(task)):
+        raise Refusal("over_budget", reason=why)
 
 
 def answering(store: Store, conversation: Conversation, catalog: Catalog) -> str:

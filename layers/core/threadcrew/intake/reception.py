@@ -289,7 +289,7 @@ class _Reception:
         return self._obey(installation, command, quoted)
 
     def _obey(self, installation: Installation, command: Command, quoted: Posted | None) -> None:
-        if command.verb == "redo":
+        if command.verb == "redo" and not self._message.author.home:  # a guest's is refused like any other command
             self._recorder.redo(self._message, self._scope, command)
             self.is_echoed = bool(self._incoming.press)
             return None

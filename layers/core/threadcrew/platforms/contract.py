@@ -23,6 +23,7 @@ from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App
 from threadcrew.domain.task.attempt_results import Privacy
 from threadcrew.domain.task.effects import Signal
+from threadcrew.domain.webchat.rooms import GuestView
 from threadcrew.platforms.events import Amended, Event
 
 if TYPE_CHECKING:
@@ -145,6 +146,8 @@ class Part(Record, frozen=True):
     """The ids of the people whom its text may mention."""
     checklist: PlainChecklist | None = None
     """Set if the text is a checklist, which a platform may draw in its own way instead."""
+    guest_view: "GuestView | None" = None
+    """What a shared room's guests see of it. Without one they see no notice, and an answer as it is."""
 
 
 class Upload(NamedTuple):

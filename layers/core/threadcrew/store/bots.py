@@ -8,10 +8,12 @@ from threadcrew.domain.bots.catalog import CONCIERGES_CARD, Card, Catalog, Roste
 from threadcrew.domain.bots.knowledge import documents_in
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.messages.routing import REFERENCE
+from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.people.person import identity
 from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Task
+from threadcrew.domain.webchat.rooms import Room
 from threadcrew.store import keys
 from threadcrew.store.peers import Directory, Peers
 from threadcrew.store.people import People
@@ -68,7 +70,17 @@ class Bots(Reader):
     def catalog(self, scope: Scope, author: Author) -> Catalog:
         if author.linked:  # they may have unlinked an identity since they asked
             author = author.replace(linked=People(self._table).get(identity(scope.platform, author.id)).linked_ids)
-        return Catalog(scope, author, self._get(keys.roster(scope), Roster) or Roster())
+        catalog = Catalog(scope, author, self._get(keys.roster(scope), Roster) or Roster())
+        return self._with_loan(catalog) if author.home else catalog
+
+    def _with_loan(self, catalog: Catalog) -> Catalog:
+        """Adds what a guest was lent, and the lender as they are now."""
+        room = self._get(keys.room(catalog.scope.room), Room)
+        loan = room.loan_to(catalog.author.id) if room else None
+        account = self._get(keys.account(loan.lender), Account) if loan else None
+        if not (loan and account) or (person := People(self._table).get(account.identity)).removed:
+            return catalog
+        return catalog.replace(lent=loan.ids, lender=account.author.replace(linked=person.linked_ids))
 
     def catalog_of(self, task: Task) -> Catalog:
         firing = task.features.firing

@@ -24,6 +24,8 @@ class Usages(Reader):
             self._table.add(keys.daily_usage(month, day_of(at), payer.person), capped)
             self._table.add(keys.total_usage(month, shard), capped)
             self._table.add(keys.room_usage(month, payer.room), capped)
+            if payer.guest:
+                self._table.add(_guest_usage(month, payer), capped)
         self._table.add(keys.usage(month, shard, payer.bot, payer.person), counts)
 
     def lines(self, month: str) -> Iterator[Usage]:
@@ -47,6 +49,9 @@ class Usages(Reader):
     def of_room(self, room: str, month: str) -> Spend:
         return self._sum([keys.room_usage(month, room)])
 
+    def of_guest(self, payer: Payer, month: str) -> Spend:
+        return self._sum([_guest_usage(month, payer)])
+
     def of_day(self, identities: Iterable[str], at: float) -> Spend:
         return self._sum(keys.daily_usage(month_of(at), day_of(at), each) for each in identities)
 
@@ -55,3 +60,7 @@ class Usages(Reader):
 
     def _sum(self, counters: Iterable[Key]) -> Spend:
         return sum((Spend(**counts) for counts in self._table.get_counts(list(counters))), Spend())
+
+
+def _guest_usage(month: str, payer: Payer) -> Key:
+    return keys.room_usage(month, f"{payer.room}/{payer.guest}")

@@ -82,7 +82,7 @@ def facts(store: Store, task: Task) -> list[Fact]:
     """The installation's facts, unless people of another deployment would read the answer."""
     known = store.facts.of(task.scope.installation)
     room = store.rooms.get(task.scope.room) if known and task.scope.platform == "web" else None
-    return [] if room and room.guests else known
+    return [] if task.author.home or (room and room.guests) else known
 
 
 def allowance(

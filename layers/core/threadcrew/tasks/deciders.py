@@ -29,10 +29,11 @@ def of(store: Store, settings: Settings, task: Task, approval: Approval) -> Deci
     card = bot_resolution.card(store, task)
     listed = card.approvers if card else ()
     approvers = _approvers(store, settings, listed)
-    author = None if task.caller or approval.publishes else task.author.id
+    is_foreign = task.caller or task.author.home
+    author = None if is_foreign or approval.publishes else task.author.id
     names = dict.fromkeys(_name(store, person) for person in approvers)
     present = _own_rooms_of_members(store, task.address)
-    if access.may_answer(task.author, author, listed) and not task.caller:
+    if access.may_answer(task.author, author, listed) and not is_foreign:
         named = tuple(names) if listed or not author else (task.author.name,)
         return Deciders(approval.token, named, present=(task.author.id,) if present else ())
     places = list(_places(store, settings, task, approvers))

@@ -31,12 +31,20 @@ def add_usage(deployment: Deployment, payer: Payer, spend: Spend, at: float) -> 
 
 def payer(task: Task) -> Payer:
     peer = task.caller.peer if task.caller else None
-    return Payer(task.bot, f"{task.address.platform}:{task.author.id}", task.scope.room, peer)
+    guest = task.author.id if task.author.home else None
+    return Payer(task.bot, f"{task.address.platform}:{task.author.id}", task.scope.room, peer, guest)
+
+
+def caps_of(deployment: Deployment, payer: Payer) -> list[caps.Cap]:
+    """The configured caps, and before them a guest's budget."""
+    room = deployment.store.rooms.get(payer.room) if payer.guest else None
+    loan = room.loan_to(payer.guest) if room and payer.guest else None
+    return [*([caps.of_guest(loan.monthly_dollars)] if loan else []), *caps.caps_of(payer, deployment.settings.limits)]
 
 
 def reached_cap(deployment: Deployment, payer: Payer, *, with_pending: bool = False) -> Phrase | None:
     """Returns the spending cap that the payer has reached, if any."""
-    for cap in caps.caps_of(payer, deployment.settings.limits):
+    for cap in caps_of(deployment, payer):
         spent = _spent(deployment, cap.subject, payer)
         if why := cap.objection(spent if with_pending else spent.settled, payer):
             return why
@@ -52,5 +60,7 @@ def _spent(deployment: Deployment, subject: caps.Subject, payer: Payer) -> Spend
             return store.usage.of_bot(payer.bot, month_of(now))
         case "room":
             return store.usage.of_room(payer.room, month_of(now))
+        case "guest":
+            return store.usage.of_guest(payer, month_of(now))
         case "person":
             return store.usage.of_day(store.people.get(payer.person).identities, now)

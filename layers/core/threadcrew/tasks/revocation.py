@@ -11,6 +11,7 @@ from threadcrew.domain.people.accounts import OWNER, Account, Socket, Sockets, a
 from threadcrew.domain.people.installations import Ending, Eviction, Installation
 from threadcrew.domain.people.person import Person, Verification, identity, parted
 from threadcrew.domain.phrases import Phrase, phrase
+from threadcrew.domain.task import guest_rights
 from threadcrew.domain.task.effects import Evict, HangUp
 from threadcrew.domain.task.task import Task
 from threadcrew.store import Batch
@@ -64,6 +65,11 @@ def part_from(transaction: Transaction, peers: Sequence[str]) -> None:
         _evict(transaction, peers=tuple(peers))
 
 
+def review_guests(transaction: Transaction, room: str) -> None:
+    """Has the tasks of a room's guests stopped, as far as they need bots that are no longer lent."""
+    _evict(transaction, shared_room=room)
+
+
 def hang_up(transaction: Transaction, sockets: Sockets, closing: Sequence[Socket]) -> None:
     """Closes sockets. From the commit on they are sent nothing, even if the signal is lost.
 
@@ -81,8 +87,17 @@ def lapse(transaction: Transaction, task: Task) -> Phrase | None:
         return None if transaction.store.peers.present(caller.peer) else phrase("reason.peer_removed", peer=caller.peer)
     if transaction.installation(task.address) is None:
         return phrase("reason.uninstalled")
+    if task.author.home and not _is_still_lent(transaction, task):
+        return phrase("reason.loan_ended")
     is_removed = transaction.store.people.get(identity(task.address.platform, task.author.id)).removed
     return phrase("reason.removed") if is_removed else None
+
+
+def _is_still_lent(transaction: Transaction, task: Task) -> bool:
+    store, needed = transaction.store, guest_rights.bots_needed(task)
+    catalog, cards = store.bots.catalog_of(task), store.bots.cards_named(needed)
+    is_guest = catalog.lender and store.peers.present(task.author.home)
+    return bool(is_guest) and not any(catalog.objection(bot, cards.get(bot)) for bot in needed)
 
 
 def _end_connections(transaction: Transaction, identities: Sequence[str], actor: str | None = None) -> None:

@@ -114,7 +114,7 @@ def to_run(
 
 
 def _readable(crews: Iterable[Crew], author: Author, asked_in: Audience) -> dict[str, Crew]:
-    return {crew.name: crew for crew in _by_precedence(crews, author, asked_in)}
+    return {} if author.home else {crew.name: crew for crew in _by_precedence(crews, author, asked_in)}
 
 
 def _by_precedence(crews: Iterable[Crew], author: Author, asked_in: Audience) -> list[Crew]:

@@ -37,10 +37,14 @@ def visible_to(task: Task, message: Message) -> Callable[[Line], bool]:
     """Return a test of whether a step may see a line of its conversation (guarantee 5)."""
     if not task.sees_conversation:
         return lambda _: False
-    return lambda line: (
-        (line.stood_before(message, task.created_at) if task.is_chain else line.precedes(message))
-        or line.came_while_waiting(message, task.features.waits.ended_at)
-    )
+
+    def is_visible(line: Line) -> bool:
+        if task.author.home and any(quote.is_event for quote in line.forwards):  # guests are shown no trigger's event
+            return False
+        is_earlier = line.stood_before(message, task.created_at) if task.is_chain else line.precedes(message)
+        return is_earlier or line.came_while_waiting(message, task.features.waits.ended_at)
+
+    return is_visible
 
 
 def history_for(
@@ -79,7 +83,7 @@ class _Window:
     def __init__(self, store: Store, task: Task, is_visible: Callable[[Line], bool], capacity: int) -> None:
         self._store, self._address, self._is_visible, self._capacity = store, task.address, is_visible, capacity
         summary = store.history.summary(task.address)
-        is_usable = time_of(summary.through) < task.created_at
+        is_usable = time_of(summary.through) < task.created_at and not task.author.home  # it may tell of events
         self._summary, self._through = (cut(summary.text, capacity // 4), summary.through) if is_usable else ("", "")
         self._is_summary_too_new, self._lacks_older = not is_usable, is_usable and summary.lacks_older
 

@@ -10,7 +10,6 @@ from threadcrew.agents.models import context_fit, prices
 from threadcrew.agents.models.failover import Sleep
 from threadcrew.agents.models.request import Asker, Cause, Listener, ModelFailure, Prompt, Reply
 from threadcrew.deployment import Deployment
-from threadcrew.domain import caps
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.settings import Model, ModelKey
 from threadcrew.domain.usage import BYTES_PER_TOKEN, Payer, Spend
@@ -71,7 +70,7 @@ class Meter:
         """Reserve an estimate, or return which cap is reached. If only other reservations fill it, wait for them."""
         deployment, payer = self._deployment, self._payer
         unbooked = self.spend + estimate - self._booked
-        if all(cap.share(unbooked) < _RESERVE_FROM for cap in caps.caps_of(payer, deployment.settings.limits)):
+        if all(cap.share(unbooked) < _RESERVE_FROM for cap in ledger.caps_of(deployment, payer)):
             return None
         self._book(self.spend)
         for _ in range(_POLLS):

@@ -57,7 +57,7 @@ class Recall(BaseModel):
 
 
 async def toolset(job: Job, bot: Bot, card: Card) -> Toolset:
-    if not bot.memory or job.task.current.role is Role.TRIAL:
+    if not bot.memory or job.task.current.role is Role.TRIAL or job.task.author.home:
         return Toolset()
     access = _MemoryAccess(job, card)
     await access.add_from_other_rooms()

@@ -213,7 +213,9 @@ def mark_read(room: IdInPath, body: Reading) -> Done:
 def room_bots(room: IdInPath) -> RoomBots:
     call = current_call()
     if (found := membership.joined(call.store, room, call.account)).home:
-        return RoomBots(bots=[], crews=[], may_search=False)
+        names = loan.bots if (loan := found.loan_to(call.account.id)) else ()
+        lent = [RoomBot(name=name, card="", host=None, home=found.home, state="usable") for name in names]
+        return RoomBots(bots=lent, crews=[], may_search=False)
     catalog = membership.catalog(call.store, found, call.account)
     configured = Catalog(catalog.scope, catalog.author)
     states = {"objection.unknown": "absent", "objection.disabled": "disabled"}

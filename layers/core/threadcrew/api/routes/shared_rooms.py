@@ -6,12 +6,23 @@ from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 
 from threadcrew.api.call import Call, current_call
-from threadcrew.api.fields import ADDRESS, Done, IdInPath, NumberInPath, Problem, Time, from_record
+from threadcrew.api.fields import (
+    ADDRESS,
+    BotName,
+    Done,
+    IdInPath,
+    NumberInPath,
+    Problem,
+    RequestBody,
+    Time,
+    from_record,
+)
 from threadcrew.api.message_fields import Message, shown
 from threadcrew.domain.federation.peer_messages import Objection
 from threadcrew.domain.federation.shared_rooms import Action
+from threadcrew.domain.webchat.rooms import MOST_BOTS_LENT
 from threadcrew.features.webchat import membership
-from threadcrew.features.webchat.shared import guest_requests, guests, invitations
+from threadcrew.features.webchat.shared import guest_requests, guests, invitations, loans
 
 _address = TypeAdapter[str](Annotated[str, Field(pattern=ADDRESS)])
 
@@ -28,6 +39,24 @@ class Invited(BaseModel):
     address: str
     expires_at: Time
     failure: Problem | None = Field(description="Why the invitation has not reached their deployment.")
+
+
+class GuestBots(RequestBody):
+    bots: Annotated[list[BotName], Field(min_length=1, max_length=MOST_BOTS_LENT)]
+    monthly_dollars: Annotated[float, Field(ge=0.01, le=10_000, description="For this guest in this room.")]
+
+
+class LentBots(BaseModel):
+    address: str
+    bots: list[str]
+    monthly_dollars: float
+    used_dollars: float = Field(description="In this calendar month, by UTC.")
+    lender: str = Field(description="The admin whose rights the guest uses.")
+
+
+class GuestsBots(BaseModel):
+    lent: list[LentBots]
+    lendable: list[str] = Field(description="The bots that you may lend here.")
 
 
 class InvitedGuests(BaseModel):
@@ -74,6 +103,37 @@ def invite_guest(room: IdInPath, address: AddressInPath) -> Done:
 def remove_guest(room: IdInPath, address: AddressInPath) -> Done:
     call = current_call()
     guests.remove(call.deployment, call.account, room, address)
+    return Done()
+
+
+@router.get("/rooms/<room>/guest-bots", summary="Admins: the bots that a room's guests may use, and their budgets")
+def list_guests_bots(room: IdInPath) -> GuestsBots:
+    call = current_call()
+    found, now = membership.run_by(call.store, room, call.account), call.deployment.clock()
+    lent = [
+        from_record(LentBots, loan, address=guest, used_dollars=loans.used_dollars(call.store, found, guest, loan, now))
+        for guest in found.guests
+        if (loan := found.loan_to(guest))
+    ]
+    return GuestsBots(lent=lent, lendable=[card.name for card in loans.lendable(call.store, found, call.account)])
+
+
+@router.put(
+    "/rooms/<room>/guest-bots/<address>",
+    summary="Admins: let a guest use these bots, within a budget",
+    description="You can lend the bots that you may use here, except a peer's or one on a host. Only an owner can lend "
+    "one that has `people` or `roles`.",
+)
+def lend_bots(room: IdInPath, address: AddressInPath, body: GuestBots) -> Done:
+    call = current_call()
+    loans.lend(call.deployment, call.account, room, address, [bot.lower() for bot in body.bots], body.monthly_dollars)
+    return Done()
+
+
+@router.delete("/rooms/<room>/guest-bots/<address>", summary="Admins: take a guest's bots away, and stop their tasks")
+def withdraw_bots(room: IdInPath, address: AddressInPath) -> Done:
+    call = current_call()
+    loans.lend(call.deployment, call.account, room, address, (), 0)
     return Done()
 
 

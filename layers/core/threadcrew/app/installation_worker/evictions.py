@@ -12,6 +12,8 @@ from threadcrew.domain.task.effects import Change
 from threadcrew.domain.task.task import Task
 from threadcrew.features.hosts.registry import Registry
 from threadcrew.features.webchat import succession
+from threadcrew.platforms.web import inbound as web
+from threadcrew.tasks import revocation
 from threadcrew.tasks.commits import commit, commit_and_send, transition
 from threadcrew.tasks.transaction import Transaction
 
@@ -25,6 +27,9 @@ def evict(deployment: Deployment, eviction_id: str) -> None:
     concerned = [task for task in store.tasks.unfinished() if _is_concerned(eviction, task)]
     for task in concerned:  # newest first, so that stopping one does not start the next in its queue
         transition(deployment, task.id, lambda task, _: _evicted(eviction, task))
+    for task in store.tasks.unfinished_in_room(web.address(eviction.shared_room)) if eviction.shared_room else ():
+        if task.author.home:
+            transition(deployment, task.id, _unless_still_lent)
     for host in [] if eviction.has_run else store.hosts.all():
         for installation in _installations(eviction).intersection(host.installations):
             Registry(deployment).set_bound(host.name, installation, bound=False)
@@ -56,6 +61,11 @@ def _evicted(eviction: Eviction, task: Task) -> Change:
     if eviction.peers:  # its call has ended since it was listed
         return Change(task)
     return user_actions.cut_off(task, phrase("reason.uninstalled" if eviction.installation else "reason.removed"))
+
+
+def _unless_still_lent(task: Task, transaction: Transaction) -> Change:
+    why = revocation.lapse(transaction, task)
+    return user_actions.cut_off(task, why) if why else Change(task)
 
 
 def _note_progress(transaction: Transaction, eviction_id: str, began: float) -> None:

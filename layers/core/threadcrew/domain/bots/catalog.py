@@ -81,6 +81,15 @@ class Card(Record, frozen=True):
             return ()
         return (EVERY_ROOM,) if self.rooms is None or len(self.rooms) > _MOST_ROOM_INDEXES else tuple(set(self.rooms))
 
+    def may_be_lent_by(self, admin: Author) -> bool:
+        """Whether a room's admin who may use the bot may also let a guest use it.
+
+        Only an owner lends a bot that is for some people alone. Nobody lends a peer's, which was offered to our people,
+        or one on a host, whose agent keeps its own files and memory and can write there without asking.
+        """
+        is_for_all = self.people is None and self.roles is None
+        return not (self.host or self.home) and (is_for_all or access.runs_the_deployment(admin))
+
     def is_at_home_in(self, scope: Scope) -> bool:
         """Whether the card itself puts the bot in this room. Room ids are unique only within an installation."""
         is_foreign = self.origin and self.origin.scope and self.origin.scope.installation != scope.installation
@@ -134,6 +143,9 @@ class Catalog(Record, frozen=True):
     roster: Roster = Roster()
     named: tuple[str, ...] | None = None
     """For an event's task, the only bots that may work on a host or at a peer."""
+    lent: tuple[str, ...] = ()
+    lender: Author | None = None
+    """For a guest: the ids of the bots that were lent to them, and the admin by whose rights they use those."""
 
     def may_reach_out(self, bot: str) -> bool:
         return self.named is None or bot in self.named
@@ -145,6 +157,8 @@ class Catalog(Record, frozen=True):
     def objection(self, name: str, card: Card | None) -> Phrase | None:
         """Why the author may not use this bot here. Checked at intake, for a plan, on confirming and at each step."""
         card = CONCIERGES_CARD if name == CONCIERGE else card
+        if self.author.home:
+            return None if card and self._is_lent(card) else phrase("objection.not_lent", bot=name)
         if card is None or not self.holds(card):
             return phrase("objection.unknown", bot=name)
         if not card.enabled or card.id in self.roster.disabled:
@@ -161,6 +175,11 @@ class Catalog(Record, frozen=True):
 
     def usable(self, cards: Iterable[Card]) -> list[Card]:
         return [card for card in cards if not self.objection(card.name, card)]
+
+    def _is_lent(self, card: Card) -> bool:
+        if not (self.lender and card.id in self.lent and card.may_be_lent_by(self.lender)):
+            return False
+        return self.replace(author=self.lender).objection(card.name, card) is None
 
 
 CONCIERGES_CARD = Card(CONCIERGE)

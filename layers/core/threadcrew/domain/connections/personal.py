@@ -24,7 +24,8 @@ def is_private(task: Task) -> bool:
 
 def serves_its_author(task: Task) -> bool:
     """Whether the step carries out its author's own request, and no peer will get its result."""
-    return task.sees_conversation and not usage_of(task).is_anothers and not read_marks.is_for_a_peer(task)
+    is_own = task.sees_conversation and not (task.author.home or usage_of(task).is_anothers)
+    return is_own and not read_marks.is_for_a_peer(task)
 
 
 def directed_by(task: Task, person: Author) -> Task:

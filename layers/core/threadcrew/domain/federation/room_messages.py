@@ -4,7 +4,7 @@ A room and its people are named as the room's home knows them: its own people by
 """
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta
 
@@ -36,6 +36,10 @@ Number = Annotated[int, Meta(ge=0, lt=10**11)]
 Time = Annotated[float, Meta(ge=0, le=1e11)]
 Url = Annotated[str, Meta(max_length=300)]
 Sha256 = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+Word = Annotated[str, Meta(max_length=30)]
+ButtonValue = Annotated[str, Meta(max_length=64)]
+Buttons = Annotated[tuple[tuple[Annotated[str, Meta(max_length=200)], ButtonValue], ...], Meta(max_length=10)]
+Bots = Annotated[tuple[Annotated[str, Meta(pattern=r"\A[\w-]{1,40}\Z")], ...], Meta(max_length=rooms.MOST_BOTS_LENT)]
 Seats = Annotated[dict[Id, Id], Meta(max_length=MOST_GUESTS_OF_A_PEER)]
 """Accounts of the mirror's deployment, each with the id of the single-use invitation that admitted it."""
 
@@ -68,6 +72,12 @@ class Message(Record, frozen=True):
     edited_at: Time | None = None
     is_growing: bool = False
     is_unheeded: bool = False
+    is_notice: bool = False
+    """Whether these are Threadcrew's own words. A mirror of an earlier release shows them as a bot's."""
+    card: Word = ""
+    buttons: Buttons = ()
+    status: Word = ""
+    """How a guest's request stands. A mirror ignores a card or a status that it does not know."""
 
 
 Messages = Annotated[tuple[Message, ...], Meta(max_length=MESSAGES_A_PAGE)]
@@ -103,12 +113,17 @@ class News(Body, frozen=True):
     """The number of the `Fetch` that this answers."""
 
 
+AnyNews = TypeVar("AnyNews", bound=News)
+
+
 class Changes(News, frozen=True, tag="rooms.changes"):
     """An event, whose id is `room` and `version`, or a run of them. Without `after`, it is a snapshot."""
 
     after: Number | None = None
     version: Number = 0
     state: State | None = None
+    lent: Annotated[dict[Id, Bots], Meta(max_length=MOST_GUESTS_OF_A_PEER)] = {}
+    """With `state`: the bots that each of the mirror's accounts may use."""
 
 
 class History(News, frozen=True, tag="rooms.history"):
@@ -166,6 +181,7 @@ class Request(Body, frozen=True, tag="rooms.request"):
     mentions: Mentions = ()
     quote: Number | None = None
     files: Files = ()
+    button: ButtonValue = ""
 
 
 class Leave(Body, frozen=True, tag="rooms.leave"):
@@ -196,26 +212,40 @@ def references(entry: Entry) -> tuple[FileReference, ...]:
 
 
 def told(entry: Entry, name: str = "") -> Message:
-    """Returns what other deployments get of a message. Our notices, cards and unfinished text stay here."""
+    """Returns what other deployments get of a message. Unfinished text stays here, and so do most notices."""
     gone = Message(entry.id, entry.changed, entry.at, "deleted")
     if not entry.is_for_guests:
         return gone
-    is_persons = entry.sender == "person"
+    entry, is_guests = entry.as_guests_see_it, rooms.home_of(entry.author)
+    is_persons, is_notice = entry.sender == "person", entry.sender == "threadcrew"
     text = entry.text if len(entry.text) <= LONGEST_TEXT else entry.text[: LONGEST_TEXT - 1] + "…"
     return gone.replace(
         removed=entry.removed,
         person=entry.author if is_persons else None,
-        name=(entry.name or name) if is_persons else entry.author,
-        client_id=entry.client_id if rooms.home_of(entry.author) else "",
+        name=(entry.name or name) if is_persons else entry.author or "Threadcrew",
+        client_id=entry.client_id if is_guests else "",
         text="" if entry.is_growing else text,
         thread=entry.thread,
-        mentions=entry.mentions,
+        mentions=() if is_notice else entry.mentions,
         quote=entry.quote,
         files=references(entry),
         edited_at=entry.edited_at,
         is_growing=entry.is_growing,
         is_unheeded=entry.is_unheeded,
+        is_notice=is_notice,
+        card=entry.card or "",
+        buttons=entry.buttons,
+        status=entry.statuses[-1] if is_guests and entry.statuses else "",
     )
+
+
+def addressed(news: AnyNews, room: Room, peer: str) -> AnyNews:
+    """Adds what only this peer is told: its people's seats, and with the room's state, their bots."""
+    news = news.replace(seats=seats(room, peer))
+    if not (isinstance(news, Changes) and news.state):
+        return news
+    loans = {account: room.loan_to(rooms.address(account, peer)) for account in news.seats}
+    return news.replace(lent={account: loan.bots for account, loan in loans.items() if loan})
 
 
 def seats(room: Room, peer: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ MOST_GUESTS_OF_A_PEER = 20
 """The limit in one room, counting those who are invited."""
 TENDED_EVERY_S = 600
 
-Action = Literal["send", "edit", "recall", "delete"]
+Action = Literal["send", "edit", "recall", "delete", "press"]
 
 
 def backoff_s(tries: int) -> float:
@@ -136,7 +136,7 @@ class GuestRequest(Record, frozen=True):
     number: int
     action: Action
     entry: Entry
-    """The message as the member wants it."""
+    """The message as the member wants it. For a press, it has only that button, and its label as the text."""
     at: float
     tries: int = 0
     tried_at: float = 0

@@ -71,6 +71,8 @@ class Author(Record, frozen=True):
     """The address in their profile, where the platform gives it. No peer is told it."""
     via_limited_token: bool = False
     """The person has written or pressed with an API token that cannot grant access."""
+    home: str = ""
+    """The peer of a shared room's guest. `domain/task/guest_rights.py` has what they may do."""
 
     def is_among(self, people: tuple[str, ...]) -> bool:
         return any(id_ in people for id_ in (self.id, *self.linked))

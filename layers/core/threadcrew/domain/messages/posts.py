@@ -107,6 +107,8 @@ class Notice(Record, frozen=True, tag="notice"):
     """If its slot has no post, nothing is posted."""
     items: tuple[Item, ...] = ()
     """The lines of a checklist, which follow the phrase."""
+    is_of_a_guest: bool = False
+    """Whether a shared room's guest has asked for its task."""
 
 
 class EphemeralMessage(Record, frozen=True, tag="whisper"):

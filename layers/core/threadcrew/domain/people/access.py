@@ -14,7 +14,7 @@ def objection(author: Author, person: Person, app: App) -> Phrase | None:
         return phrase("refusal.removed")
     if role is None:
         return phrase("refusal.unidentified")
-    if role in (MEMBER, *app.allowed) or author.owner or person.allowed:
+    if role in (MEMBER, *app.allowed) or author.owner or person.allowed or author.home:  # a guest's loan decides
         return None
     return phrase(f"refusal.{role}", identity=person.identity)
 

@@ -91,6 +91,8 @@ class Eviction(Record, frozen=True):
     peers: tuple[str, ...] = ()
     has_run: bool = False
     version: int = 0
+    shared_room: str = ""
+    """A room whose guests may have lost bots."""
 
     @property
     def accounts(self) -> list[str]:

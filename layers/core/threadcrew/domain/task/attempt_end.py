@@ -133,6 +133,8 @@ def _hand_over(task: Task, bot: str, done: str) -> Change:
 
 def _in_drafting(task: Task, decision: Decision | None) -> Change | None:
     match decision:
+        case attempt_results.AskFor(role) if task.author.home and role is not Role.PLAN:
+            return basic_rules.refuse(task, phrase("refusal.not_for_guests"))
         case attempt_results.AskFor(role) if task.is_unattended and role is not Role.PLAN:
             return basic_rules.refuse(task, phrase("refusal.not_from_a_schedule"))
         case attempt_results.AskFor(role) if task.features.waits.made and role not in _AFTER_A_WAIT:
@@ -215,6 +217,7 @@ def _given_to(task: Task, step: Step) -> Task:
 
 
 def _propose(task: Task, plan: Plan) -> Change:
+    plan = plan.replace(place="here") if task.author.home else plan  # a guest can be in no task room
     plan = plan.replace(version=task.plan.version + 1 if task.plan else 1)
     shown = clearance.with_plan(task, plan, presented(plan, task.id, task.plan))
     return basic_rules.ask(task.replace(plan=plan, edit=""), Question("plan", plan.digest, shown))

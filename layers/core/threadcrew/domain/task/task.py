@@ -418,7 +418,7 @@ class Task(Record, frozen=True):
         """Whoever presses a button or uses a native command is answered in private."""
         if self.press is not None and isinstance(content, Notice) and content.slot is None:
             return EphemeralMessage(content.phrase, self.author.id, self.press)
-        return content
+        return content.replace(is_of_a_guest=True) if self.author.home and isinstance(content, Notice) else content
 
     def was_asked_by(self, message_id: str) -> bool:
         return message_id in (self.request_id, *(each.request_id for each in self.joined))

@@ -41,8 +41,8 @@ def with_wait(task: Task, wait: Wait | None) -> Task:
 
 
 def can_wait(task: Task) -> bool:
-    """A step that may ask may also wait, except in a request through `/mcp`, since a wait would outlast its call."""
-    return steering.can_ask(task) and not task.author.via_agent
+    """A step that may ask may also wait, except for a guest, and through `/mcp`, whose call a wait would outlast."""
+    return steering.can_ask(task) and not (task.author.via_agent or task.author.home)
 
 
 def waits_of(task: Task) -> tuple[Awaited, ...]:

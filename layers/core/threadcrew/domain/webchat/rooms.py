@@ -11,6 +11,7 @@ MOST_MEMBERS = 200
 MOST_ROOMS = 500
 """The most rooms that one account may be in."""
 LONGEST_NAME = 80
+MOST_BOTS_LENT = 10
 CHANGES_LAST_S = 30 * 24 * 3600
 
 _STATUSES_KEPT = 20
@@ -56,6 +57,24 @@ def with_home(name: str, person: str) -> str:
     return f"{name} ({home_of(person)})" if home_of(person) else name
 
 
+class Loan(Record, frozen=True):
+    """The bots that an admin lets a guest use. A mirror knows only their names."""
+
+    bots: tuple[str, ...]
+    ids: tuple[str, ...] = ()
+    """The ids of their cards, so that a later bot of the same name is not lent."""
+    lender: str = ""
+    """The admin's account. The guest can use a bot only while that admin could lend it."""
+    monthly_dollars: float = 0
+
+
+class GuestView(Record, frozen=True):
+    """What guests see in place of a post of ours."""
+
+    text: str
+    buttons: tuple[tuple[str, str], ...] = ()
+
+
 class Member(Record, frozen=True, array_like=True):
     role: Role = "member"
     since: int = 0
@@ -64,6 +83,7 @@ class Member(Record, frozen=True, array_like=True):
     """Set only for a person of another deployment."""
     invitation: str = ""
     """The id of the invitation that admitted a guest."""
+    loan: Loan | None = None
 
 
 class Room(Record, frozen=True):
@@ -147,6 +167,11 @@ class Room(Record, frozen=True):
     def is_run_by(self, account: str) -> bool:
         return self.has(account) and self.members[account].role == "admin"
 
+    def loan_to(self, person: str) -> Loan | None:
+        """Returns a guest's loan, which holds only while its lender is an admin."""
+        loan = self.members[person].loan if self.has(person) else None
+        return loan if loan and (self.home or self.is_run_by(loan.lender)) else None
+
     def with_member(self, account: str, role: Role) -> "Room":
         since = self.members[account].since if account in self.members else self.last
         return self.replace(members=self.members | {account: Member(role, since)})._with_an_admin()
@@ -189,7 +214,7 @@ class Entry(Record, frozen=True):
     name: str = ""
     """Set only for an author of another deployment."""
     is_unheeded: bool = False
-    """Whether a guest addressed this to a bot, which guests cannot use."""
+    """Whether a guest addressed this to a bot that was not lent to them."""
     revision: int = 0
     """In a mirror, the value of `changed` at the room's home."""
     id: int = 0
@@ -197,6 +222,7 @@ class Entry(Record, frozen=True):
     changed: int = 0
     """The room's version after this message's last change."""
     version: int = 0
+    guest_view: GuestView | None = None
 
     @property
     def summary(self) -> str:
@@ -205,8 +231,14 @@ class Entry(Record, frozen=True):
 
     @property
     def is_for_guests(self) -> bool:
-        """Whether guests may see this. Notices and cards can reveal our set-up, and hold links that need no sign-in."""
-        return self.sender != "threadcrew" and self.card != "delivery" and self.removed != "deleted"
+        """Whether guests may see this. They see a notice or a delivery only as its `guest_view`."""
+        is_plain = self.sender != "threadcrew" and self.card != "delivery"
+        return (is_plain or self.guest_view is not None) and self.removed != "deleted"
+
+    @property
+    def as_guests_see_it(self) -> "Entry":
+        view = self.guest_view
+        return self.replace(text=view.text, buttons=view.buttons) if view else self.replace(buttons=())
 
     def showing(self, status: Status) -> "Entry":
         if self.statuses[-1:] == (status,):
@@ -214,7 +246,8 @@ class Entry(Record, frozen=True):
         return self.replace(statuses=(*self.statuses, status)[-_STATUSES_KEPT:])
 
     def taken_away(self, how: Literal["recalled", "deleted"]) -> "Entry":
-        return self.replace(removed=how, text="", mentions=(), quote=None, files=(), buttons=(), is_growing=False)
+        emptied = self.replace(text="", mentions=(), quote=None, files=(), buttons=(), guest_view=None)
+        return emptied.replace(removed=how, is_growing=False)
 
 
 class RoomChange(Record, frozen=True):

@@ -60,10 +60,11 @@ def after_edit(store: Store, room: Room, entry: Entry, text: str) -> tuple[str, 
 
 
 def bots_in(store: Store, room: Room, author: Account, text: str) -> list[str]:
-    """Finds the bots that a guest's text mentions, since the guest's mirror knows none of them."""
+    """Finds the bots that a guest's text mentions, in its order. A peer's word is not taken for them."""
     names = dict.fromkeys(name.lower().rstrip(".") for name in re.findall(r"[@＠]([\w.-]{1,65})", text))
     here = _bots_here(store, room, author, [*_leading(store, room, author, text), *names][:_NAMES_LOOKED_UP])
-    return [bot for bot in here if position(bot, text, is_bot=True) is not None]
+    places = {bot: at for bot in here if (at := position(bot, text, is_bot=True)) is not None}
+    return sorted(places, key=places.__getitem__)
 
 
 def position(name: str, text: str, *, is_bot: bool = False) -> int | None:
@@ -90,7 +91,8 @@ def _names(store: Store, room: Room, people: Iterable[str]) -> dict[str, str]:
 def _bots_here(store: Store, room: Room, author: Account, names: list[str], *, are_guesses: bool = False) -> set[str]:
     """Returns the named bots and crews of the room, even one that the author may not use: its refusal says why."""
     if room.home or not names:
-        return set()
+        loan = room.loan_to(author.id)
+        return set(loan.bots if loan else ()).intersection(names)
     catalog = membership.catalog(store, room, author)
     bots = {card.name for card in (*store.bots.cards_named(names).values(), CONCIERGES_CARD) if catalog.holds(card)}
     others = [name for name in names if name not in bots]

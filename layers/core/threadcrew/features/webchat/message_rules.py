@@ -4,14 +4,15 @@ from collections.abc import Sized
 from typing import Literal
 
 from threadcrew.domain.denials import Denial
-from threadcrew.domain.messages.message import Message
+from threadcrew.domain.messages.message import Message, Quote
 from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.text.redaction import redact_platform_tokens
-from threadcrew.domain.webchat.rooms import Entry, Room, home_of
+from threadcrew.domain.webchat.rooms import Entry, Room, home_of, with_home
 from threadcrew.features.webchat import membership, mentions, room_writes
 from threadcrew.intake.edits import amend, delete
 from threadcrew.platforms.events import Amended
 from threadcrew.platforms.web import inbound
+from threadcrew.store import Store
 from threadcrew.tasks.transaction import Transaction
 
 MESSAGES_A_MINUTE = 120
@@ -31,6 +32,13 @@ def check_rate(transaction: Transaction, author: Account) -> None:
     sent = transaction.store.counts.requests_of_author(_COUNTED_AS, author.id, transaction.now - 60, MESSAGES_A_MINUTE)
     if sent >= MESSAGES_A_MINUTE:
         raise Denial("too_often", "too_often", f"You can send {MESSAGES_A_MINUTE} messages a minute.")
+
+
+def quotation(store: Store, quoted: Entry) -> Quote:
+    if quoted.name:
+        return inbound.quote(quoted, with_home(quoted.name, quoted.author))
+    writer = store.accounts.get(quoted.author) if quoted.sender == "person" else None
+    return inbound.quote(quoted, writer.name if writer else quoted.author)
 
 
 def write_new(transaction: Transaction, room: Room, entry: Entry, said: Message) -> None:

@@ -8,7 +8,7 @@ from threadcrew.domain.messages.message import Author, Mention, Message
 from threadcrew.domain.people.accounts import Account, Contact
 from threadcrew.domain.phrases import Phrase
 from threadcrew.domain.task.task import task_id
-from threadcrew.domain.webchat.rooms import Entry, Room, with_home
+from threadcrew.domain.webchat.rooms import Entry, Room
 from threadcrew.features.webchat import membership, mentions, message_rules, uploads
 from threadcrew.features.webchat.shared import guest_requests
 from threadcrew.intake import admission, reception
@@ -86,8 +86,11 @@ def press(
     """Presses a button, and returns the notices for the presser alone. The task checks whether it is outdated."""
 
     def work(transaction: Transaction) -> list[Phrase]:
-        room = membership.ours(membership.joined(transaction.store, room_id, author))
+        room = membership.joined(transaction.store, room_id, author)
         entry = membership.shown(transaction.store, room, entry_id)
+        if room.home:
+            guest_requests.press(transaction, room, author, entry, value)
+            return []
         try:
             incoming = inbound.pressed(room, author, entry, client_id, value, transaction.now)
         except ValueError:
@@ -139,7 +142,7 @@ def _receive(deployment: Deployment, transaction: Transaction, room: Room, autho
     room, entry = timeline.appended(room, checked.entry, transaction.now)
     said = inbound.message(room, author, entry).replace(author=checked.author, mentions=checked.people)
     if quoted:
-        said = said.replace(quote=inbound.quote(quoted, _authors_name(store, quoted)))
+        said = said.replace(quote=message_rules.quotation(store, quoted))
     incoming = inbound.routed(room, said, checked.bots, replies_to_us=bool(quoted and quoted.sender != "person"))
     reception.decide(transaction, incoming)
     if not checked.author.via_agent:  # the person has read nothing, and an approval may wait for them
@@ -149,10 +152,3 @@ def _receive(deployment: Deployment, transaction: Transaction, room: Room, autho
     is_ours = incoming.addressed or transaction.has_changed(task)
     message_rules.write_new(transaction, room, entry.replace(task=task if is_ours else ""), said)
     return entry
-
-
-def _authors_name(store: Store, entry: Entry) -> str:
-    if entry.name:
-        return with_home(entry.name, entry.author)
-    writer = store.accounts.get(entry.author) if entry.sender == "person" else None
-    return writer.name if writer else entry.author

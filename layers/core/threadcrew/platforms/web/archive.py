@@ -48,8 +48,9 @@ class WebArchive(Archive):
         return room.last if (room := self._access.store.rooms.get(address.room)) else 0
 
     def _said(self, room: str, entries: Iterable[Entry]) -> list[Message]:
-        """Only what a guest may see too, which leaves out our notices."""
-        said = [each for each in entries if each.is_for_guests and not (each.removed or each.is_growing)]
+        """Only what a guest may see too, and none of our notices."""
+        seen = (each.as_guests_see_it for each in entries if each.is_for_guests and each.sender != "threadcrew")
+        said = [each for each in seen if each.card != "delivery" and not (each.removed or each.is_growing)]
         people = {each.author for each in said if each.sender == "person" and not each.name}
         names = {id_: account.name for id_ in people if (account := self._access.store.accounts.get(id_))}
         return [_message(room, each, names.get(each.author, "") if each.sender == "person" else "") for each in said]

@@ -20,7 +20,7 @@ def of_change(store: Store, room: Room, entry: Entry | None, before: Entry | Non
     else:
         event = event.replace(state=state(store, room))
     peers = dict.fromkeys(map(home_of, room.guests))
-    return room.replace(untold=0), [Send(peer, event.replace(seats=room_messages.seats(room, peer))) for peer in peers]
+    return room.replace(untold=0), [Send(peer, room_messages.addressed(event, room, peer)) for peer in peers]
 
 
 def messages(store: Store, entries: Iterable[Entry]) -> tuple[Message, ...]:

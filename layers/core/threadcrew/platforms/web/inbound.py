@@ -3,12 +3,13 @@ from collections.abc import Sequence
 
 from threadcrew.domain.files.file import File
 from threadcrew.domain.messages.inbound import InboundMessage, Press
-from threadcrew.domain.messages.message import Address, Attachment, Message, Quote
+from threadcrew.domain.messages.message import Address, Attachment, Author, Message, Quote
 from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.people.accounts import Account
+from threadcrew.domain.people.person import OUTSIDER
 from threadcrew.domain.task import command_words
 from threadcrew.domain.task.commands import parse_button, parse_command
-from threadcrew.domain.webchat.rooms import Entry, Room
+from threadcrew.domain.webchat.rooms import Entry, Room, home_of
 
 
 def address(room: str, thread: str = "") -> Address:
@@ -26,7 +27,7 @@ def key(room: str, entry: Entry) -> str:
 
 def message(room: Room, author: Account, entry: Entry) -> Message:
     identity, where = key(room.id, entry.replace(author=author.id)), address(room.id, entry.thread)
-    said = Message(identity, str(entry.id), where, author.author, entry.text, entry.at, order(entry.id))
+    said = Message(identity, str(entry.id), where, _author(author), entry.text, entry.at, order(entry.id))
     return said.replace(attachments=tuple(map(_attachment, entry.files)))
 
 
@@ -47,7 +48,12 @@ def routed(room: Room, said: Message, bots: Sequence[str], *, replies_to_us: boo
 
 def pressed(room: Room, author: Account, entry: Entry, client_id: str, value: str, now: float) -> InboundMessage:
     key, where = f"{room.id}:{author.id}:press:{client_id}", address(room.id, entry.thread)
-    return InboundMessage(Message(key, "", where, author.author, "", now, ""), press=Press("", parse_button(value)))
+    return InboundMessage(Message(key, "", where, _author(author), "", now, ""), press=Press("", parse_button(value)))
+
+
+def _author(account: Account) -> Author:
+    home = home_of(account.id)
+    return Author(account.id, account.name, roles=(OUTSIDER,), home=home) if home else account.author
 
 
 def _without_slash(text: str) -> tuple[str, bool]:

@@ -140,6 +140,7 @@ def _entry(post: Post, part: Part) -> Entry:
         card=None if part.file else _card(content),
         buttons=part.buttons,
         is_growing=isinstance(content, PartialAnswer),
+        guest_view=part.guest_view,
     )
 
 

@@ -6,7 +6,16 @@
 from threadcrew.domain.messages.message import Author
 from threadcrew.domain.people import access
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
-from threadcrew.domain.task import agent_rights, approvals, commands, lifecycle, questions, steering, user_actions
+from threadcrew.domain.task import (
+    agent_rights,
+    approvals,
+    commands,
+    guest_rights,
+    lifecycle,
+    questions,
+    steering,
+    user_actions,
+)
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.questions import VERDICTS, Question
 from threadcrew.domain.task.task import State, Task
@@ -30,6 +39,7 @@ def answer(transaction: Transaction, asker: Task, command: Command) -> Phrase:
     _check_is_theirs(transaction, asker, command, task)
     question = still_open(task, command.verb, command.digest, transaction.now)
     agent_rights.check_answer(asker.author, question.kind)
+    guest_rights.check_answer(asker.author, question.kind, command.verb)
     _check_seen(transaction, asker, command, task, question)
     if command.fits is not None and question.kind not in command.fits:
         return phrase("command.other_question", task=task.id)

@@ -14,7 +14,16 @@ from threadcrew.domain.messages.message import Address, Author, Citation
 from threadcrew.domain.messages.posts import Answer, Notice
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.settings import CONCIERGE
-from threadcrew.domain.task import agent_rights, basic_rules, commands, pauses, questions, reports, user_actions
+from threadcrew.domain.task import (
+    agent_rights,
+    basic_rules,
+    commands,
+    guest_rights,
+    pauses,
+    questions,
+    reports,
+    user_actions,
+)
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.placements import Stage
@@ -29,6 +38,7 @@ _ABOUT_NO_TASK = rosters.COMMANDS | facts.COMMANDS | links.COMMANDS | logins.COM
 
 def carry_out(transaction: Transaction, asker: Task, command: Command) -> Change:
     agent_rights.check_command(asker.author, command.verb)
+    guest_rights.check_command(asker.author, command.verb)
     if respond := _ABOUT_NO_TASK.get(command.verb):
         return change(asker, Notice(respond(transaction, asker, command)))
     if kind := kinds.COMMANDS.get(command.family):

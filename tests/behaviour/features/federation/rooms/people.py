@@ -32,6 +32,11 @@ class Person(Someone):
     def remove(self, room, address, **holding):
         self("DELETE", f"/rooms/{room}/guests/{quote(address)}", **holding)
 
+    def lend(self, room, address, *bots, dollars=5, **holding):
+        """Without bots, it takes them all away."""
+        body = {"bots": bots, "monthly_dollars": dollars} if bots else None
+        self("PUT" if bots else "DELETE", f"/rooms/{room}/guest-bots/{quote(address)}", body, **holding)
+
     def invitations(self):
         return self.get("/rooms")["invitations"]
 

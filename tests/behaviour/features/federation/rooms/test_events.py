@@ -14,7 +14,6 @@ from tests.behaviour.features.federation.rooms.people import (
     write,
 )
 from tests.builds import contracted, will_contract, will_propose
-from tests.crews import planned, will_plan
 from tests.fakes.models import Slowly
 from threadcrew.domain.federation.room_messages import LONGEST_TEXT, Changes, Message, State
 from threadcrew.domain.task.effects import FlushPeerOutbox
@@ -112,7 +111,7 @@ def test_a_text_that_is_taken_back_does_not_leave_the_outbox(network, alice, bob
     assert (bob.view(mirror), "SECRET" in str(peer_messages(network, "acme"))) == (alice.view(room), False)
 
 
-def test_a_bots_answer_travels_whole_and_our_cards_stay_here(network, acme, globex, alice, bob, room, mirror):
+def test_a_bots_answer_travels_whole(network, acme, globex, alice, bob, room, mirror):
     acme.model.reply = Slowly("One ", 3, "two. ", 3, "Three. ", 3, "Four.")
     alice.send(room, "@writer count")
     answers = [message.get("text") for each in peer_messages(network, "acme") for message in each.get("messages", [])][
@@ -121,15 +120,14 @@ def test_a_bots_answer_travels_whole_and_our_cards_stay_here(network, acme, glob
     assert answers == [None, "One two. Three. Four."]
     assert bob.messages(mirror)[1]["sender"] == {"kind": "bot", "id": "writer.acme", "name": "writer", "home": "acme"}
 
-    will_plan(acme.model, planned("researcher", "writer"))
-    alice.send(room, "@concierge plan it")
-    card, sent = alice.card(room, "plan"), str(peer_messages(network, "acme"))
-    assert [each for each in (card["task"], card["buttons"][0]["value"], "researcher") if each in sent] == []
+    alice.send(room, "/status")
+    assert "no task" in alice.texts(room)[-1]
+    assert "no task" not in str(peer_messages(network, "acme"))
     assert (len(bob.messages(mirror)), bob.rooms()[mirror]["unread"]) == (3, 3)
     assert (peer_messages(network, "globex", "fetch"), globex.model.calls) == ([], [])
 
 
-def test_a_builds_delivery_stays_here_as_its_preview_needs_no_sign_in(network, acme, host, alice, bob, room, mirror):  # noqa: F811
+def test_a_guest_gets_a_delivery_whose_preview_opens_and_no_host_name(network, acme, host, alice, bob, room, mirror):  # noqa: F811
     will_propose(acme.model)
     alice.send(room, "/ask discuss a todo app, then build it")
     alice.press(room, alice.card(room, "plan"), "Run")
@@ -139,7 +137,11 @@ def test_a_builds_delivery_stays_here_as_its_preview_needs_no_sign_in(network, a
     host.check()
     network.settle()
     preview = re.search("Preview: <(.+?)>", alice.card(room, "delivery")["text"])[1]
-    assert [each for each in (preview, "laptop") if each in str(peer_messages(network, "acme"))] == []
+    assert "laptop" in alice.card(room, "delivery")["text"]
+    assert "laptop" not in str(peer_messages(network, "acme"))
+    assert f"Preview: <{preview}>" in bob.card(mirror, "delivery")["text"]
+    assert acme.open_preview(preview).status_code == 200
+    assert [each["card"] for each in bob.messages(mirror) if each["card"]] == ["plan", "progress", "report", "delivery"]
     assert alice.card(room, "report")["text"] in bob.texts(mirror)
     assert "todo-v1-source.zip" in [file["name"] for each in bob.messages(mirror) for file in each["files"]]
 
@@ -152,9 +154,8 @@ def test_a_mirror_has_none_of_our_bots(network, globex, alice, bob, room, mirror
         bob.send(mirror, text)
     assert (globex.model.calls, list(globex.store.tasks.finished()), len(bob.texts(mirror))) == ([], [], 3)
     assert bob.get(f"/rooms/{mirror}/bots")["bots"] == []
-    assert (
-        owner.denied("POST", f"/rooms/{mirror}/messages/1/presses", {"client_id": "a", "value": "a"}) == "is_a_mirror"
-    )
+    press = {"client_id": "a", "value": "a"}
+    assert owner.denied("POST", f"/rooms/{mirror}/messages/1/presses", press) == "no_such_button"
 
 
 def test_a_rooms_home_cannot_speak_for_our_people_or_let_them_in(network, bob, bea, room, mirror, seats):

@@ -30,15 +30,24 @@ def submit(transaction: Transaction, room: Room, action: Action, entry: Entry) -
         if any(not each.failure for each in backlog.errands if each not in others.errands):
             return
         backlog = others
+    if action == "press" and any(each.is_waiting and each.entry == entry for each in backlog.errands):
+        return
     requests = (*backlog.errands, GuestRequest(seat.errands + 1, action, entry, transaction.now))
     if len(requests) > MOST_GUEST_REQUESTS or sum(len(each.entry.text) for each in requests) > MOST_CHARS:
         raise Denial("conflict", "too_much_pending", f"Too much of yours is waiting for {room.home}, or has failed.")
     seats = update.mirror.seats | {entry.author: seat.replace(errands=seat.errands + 1)}
     update.mirror = update.mirror.replace(seats=seats)
     update.put_backlog(backlog.replace(errands=requests))
-    if not entry.removed:
+    if action in ("send", "edit"):
         update.translator.remember(entry)
     update.save()
+
+
+def press(transaction: Transaction, room: Room, by: Account, pressed: Entry, value: str) -> None:
+    """Queues a press. Only a home that takes presses sends buttons."""
+    if (button := next((each for each in pressed.buttons if each[1] == value), None)) is None:
+        raise Denial("invalid", "no_such_button", "That message no longer has that button.")
+    submit(transaction, room, "press", Entry("person", by.id, button[0], buttons=(button,), id=pressed.id))
 
 
 def of(store: Store, room: Room, account: Account) -> tuple[GuestRequest, ...]:

@@ -16,6 +16,7 @@ from threadcrew.features.webchat import membership, room_writes
 from threadcrew.features.webchat.shared import parties
 from threadcrew.platforms.web import inbound
 from threadcrew.store import Store
+from threadcrew.tasks import revocation
 from threadcrew.tasks.commits import commit_and_send
 from threadcrew.tasks.transaction import Transaction
 
@@ -203,6 +204,8 @@ class GuestUpdate:
             decided={guest: each for guest, each in sharing.decided.items() if guest in held},
         )
         self._transaction.also(lambda batch: batch.put_sharing(kept))
+        if any(member.loan and guest not in held for guest, member in self._stored[0].guests.items()):
+            revocation.review_guests(self._transaction, self.room.id)
         if self._is_news:
             room_writes.write(self._transaction, self.room)
 

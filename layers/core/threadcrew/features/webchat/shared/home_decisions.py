@@ -1,4 +1,4 @@
-"""At a room's home: decides guests' requests by the rules for our own people. No request starts a task."""
+"""At a room's home: decides guests' requests by the rules for our own people."""
 
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.federation.peer_messages import Objection, Send
@@ -6,6 +6,7 @@ from threadcrew.domain.federation.peers import Peer
 from threadcrew.domain.federation.room_messages import Ended, Outcome, Request
 from threadcrew.domain.federation.shared_rooms import LastDecision
 from threadcrew.domain.messages.lines import Line
+from threadcrew.domain.messages.message import Message
 from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.task.task import task_id
 from threadcrew.domain.webchat.rooms import Entry, Room, address, home_of, with_home
@@ -43,6 +44,9 @@ def _carry_out(transaction: Transaction, room: Room, guest: str, request: Reques
         if transaction.store.rooms.sent(room.id, f"{guest}:{request.client_id}"):
             return room.version
         _send(transaction, room, author, name, request)
+    elif request.action == "press":
+        _press(transaction, room, author, request)
+        return room.version
     else:
         wanted = message_rules.amended(transaction, room, author, request.message, request.action, request.text)
         message_rules.write_amended(transaction, room, wanted)
@@ -64,7 +68,35 @@ def _send(transaction: Transaction, room: Room, author: Account, name: str, requ
     room, entry = timeline.appended(room, entry.replace(name=name), transaction.now)
     said = inbound.message(room, author, entry)
     bots = mentions.bots_in(store, room, author, text)
+    if task := _start_task(transaction, room, said, bots, quoted):
+        return message_rules.write_new(transaction, room, entry.replace(task=task), said)
     is_for_a_bot = inbound.routed(room, said, bots, replies_to_us=bool(quoted and quoted.sender != "person")).addressed
     line = Line.of(said)
     transaction.also(lambda batch: batch.put_line(said.address, line.replace(stamp=batch.stamp(task_id(said)))))
-    message_rules.write_new(transaction, room, entry.replace(is_unheeded=is_for_a_bot), said)
+    return message_rules.write_new(transaction, room, entry.replace(is_unheeded=is_for_a_bot), said)
+
+
+def _start_task(transaction: Transaction, room: Room, said: Message, bots: list[str], quoted: Entry | None) -> str:
+    """Returns the task that takes a message, if its guest has a loan and addresses us. Any other is only history."""
+    if (loan := room.loan_to(said.author.id)) is None:
+        return ""
+    from threadcrew.features.webchat.shared import guest_tasks  # other peer messages do without intake
+
+    is_reply = bool(quoted and guest_tasks.is_reply_to_theirs(transaction, quoted, said.author.id, loan))
+    if quoted:
+        said = said.replace(quote=message_rules.quotation(transaction.store, quoted.as_guests_see_it))
+    incoming = inbound.routed(
+        room, said, bots, replies_to_us=is_reply or guest_tasks.is_bare_command(transaction, said)
+    )
+    return guest_tasks.receive(transaction, incoming) if incoming.addressed else ""
+
+
+def _press(transaction: Transaction, room: Room, author: Account, request: Request) -> None:
+    """Presses a button that guests are shown. Its task checks that it is this guest's."""
+    from threadcrew.features.webchat.shared import guest_tasks  # other peer messages do without intake
+
+    entry = membership.shown(transaction.store, room, request.message, to_a_guest=True).as_guests_see_it
+    if all(value != request.button for _, value in entry.buttons):
+        raise Denial("invalid", "no_such_button", "That message no longer has that button.")
+    client_id = f"{request.invitation}-{request.number}"
+    guest_tasks.receive(transaction, inbound.pressed(room, author, entry, client_id, request.button, transaction.now))

@@ -25,7 +25,7 @@ def answer(transaction: Transaction, peer: Peer, fetch: Fetch) -> None:
         transaction.send(Send(peer.name, Ended(fetch.room, gone)))
     if room:
         news = _history(store, room, fetch.before) if fetch.before else _changes(transaction, room, fetch.after)
-        reply = news.replace(seats=room_messages.seats(room, peer.name), answers=fetch.number)
+        reply = room_messages.addressed(news, room, peer.name).replace(answers=fetch.number)
         transaction.send(Send(peer.name, reply))
 
 

@@ -6,7 +6,7 @@ from threadcrew.domain.federation.peers import Peer
 from threadcrew.domain.federation.room_messages import Changes, Ended, History, Leave, News, State
 from threadcrew.domain.federation.shared_rooms import MOST_GUESTS_OF_A_PEER, Mirror
 from threadcrew.domain.people.person import identity
-from threadcrew.domain.webchat.rooms import Member, home_of
+from threadcrew.domain.webchat.rooms import Loan, Member, home_of
 from threadcrew.features.webchat.shared import invitations, parties
 from threadcrew.features.webchat.shared.mirror_update import MirrorUpdate
 from threadcrew.tasks.transaction import Transaction
@@ -112,14 +112,14 @@ def _apply_changes(transaction: Transaction, update: MirrorUpdate, changes: Chan
         return
     if changes.state and changes.latest >= mirror.state_at:
         update.mirror = update.mirror.replace(state_at=changes.latest)
-        _apply_state(update, changes.state)
+        _apply_state(update, changes.state, changes.lent)
 
 
-def _apply_state(update: MirrorUpdate, state: State) -> None:
+def _apply_state(update: MirrorUpdate, state: State, lent: Mapping[str, tuple[str, ...]]) -> None:
     person, room = update.translator.person, update.room
     names = {person(id_): name for id_, name in state.members.items()}
     others = {id_: Member(name=parties.name(name)) for id_, name in names.items() if home_of(id_)}
-    ours = {id_: room.members[id_] for id_ in room.accounts}
+    ours = {id_: room.members[id_].replace(loan=Loan(lent[id_]) if id_ in lent else None) for id_ in room.accounts}
     update.room = room.replace(name=parties.name(state.name), members=others | ours)
 
 

@@ -1,13 +1,15 @@
 """Translates between a mirror's records and its home's messages. The home is trusted only about its own room."""
 
 import hashlib
+from typing import get_args
 
 import msgspec
 
 from threadcrew.domain.federation import room_messages
 from threadcrew.domain.federation.room_messages import FileReference, Message, Request
 from threadcrew.domain.federation.shared_rooms import GuestRequest, Mirror, Said
-from threadcrew.domain.webchat.rooms import Entry, account_at, address, home_of
+from threadcrew.domain.messages.posts import Status
+from threadcrew.domain.webchat.rooms import CardKind, Entry, account_at, address, home_of
 from threadcrew.features.webchat.shared import parties
 from threadcrew.tasks.transaction import Transaction
 
@@ -32,7 +34,7 @@ class Translator:
         if message.removed == "deleted":
             return gone
         entry = gone.replace(
-            sender="person" if message.person else "bot",
+            sender="person",
             author=self.person(message.person) if message.person else address("", self._they),
             name=parties.name(message.name),
             text=message.text,
@@ -45,6 +47,13 @@ class Translator:
             is_unheeded=message.is_unheeded,
             removed=None,
         )
+        if message.person:
+            entry = entry.replace(statuses=tuple(each for each in Status if each == message.status))
+        else:
+            card = next((each for each in get_args(CardKind) if each == message.card != "room"), None)
+            entry = entry.replace(
+                sender="threadcrew" if message.is_notice else "bot", card=card, buttons=message.buttons
+            )
         if not home_of(entry.author):
             entry = self._ours(entry, message) or entry.replace(author=address(entry.author, self._they))
         return entry.taken_away("recalled") if message.removed else entry
@@ -52,6 +61,8 @@ class Translator:
     def request(self, asked: GuestRequest, invitation: str) -> Request:
         entry, account = asked.entry, self._transaction.store.accounts.get(asked.entry.author)
         request = Request(self._mirror.origin, entry.author, invitation, asked.number, asked.action)
+        if asked.action == "press":
+            return request.replace(message=entry.id, button=entry.buttons[0][1])
         if asked.action != "send":
             return request.replace(message=entry.id, text=entry.text)
         return request.replace(
