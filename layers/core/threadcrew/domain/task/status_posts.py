@@ -18,11 +18,8 @@ def with_updates(before: Task | None, after: Task, effects: list[Effect]) -> lis
     first: list[Effect] = [effect for effect in effects if isinstance(effect, Echo)]
     effects = [effect for effect in effects if not isinstance(effect, Echo)]
     if before:
-        first += (
-            *_retractions(before, after, effects),
-            *_wait_at_peer(before, after),
-            *absences.closing(before, after),
-        )
+        first += (*_retractions(before, after, effects), *_wait_at_peer(before, after))
+        first += absences.closing(before, after)
     last: list[Effect] = []
     old, new = before and before.open_question, after.open_question
     closing = [old.closing(_fate(after, old.can_be_changed))] if old and old != new else []
