@@ -11,6 +11,8 @@ SLOW = (
     "browser/test_waits.py",
     "e2e/embedded/test_server.py",
     "e2e/embedded/test_state.py",
+    "e2e/federation/test_first_release.py",
+    "e2e/federation/test_tls.py",
     "e2e/hosts/test_builds.py",
     "e2e/hosts/test_mcp_servers.py",
     "e2e/hosts/test_opencode.py",

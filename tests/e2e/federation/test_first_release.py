@@ -1,0 +1,108 @@
+"""This checkout beside release 0.1.0, which is taken from git's history and runs on the emulators."""
+
+import io
+import json
+import os
+import subprocess
+import tarfile
+from contextlib import ExitStack
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tests.e2e.federation.partners import Partner, assert_calls, assert_share_a_room, call_with_files, federate
+from tests.machine import Machine
+from tests.simulation import BOTS
+from tests.stack import COMMAND, Stack
+
+RELEASE = "30cce42"
+
+pytestmark = pytest.mark.xdist_group("first_release")
+
+
+class OldStack(Stack):
+    """Only the old release's own code reads and writes its records, so it has no markers."""
+
+    def __init__(self, folder, command):
+        super().__init__(folder, command=command)
+        self.watch = SimpleNamespace(collect=lambda: None, leaks=list)
+        model = {key: self.models.config()[key] for key in ("provider", "name", "base_url", "api_key")}
+        self.config |= {"models": {"default": model}, "bots": BOTS}
+
+    def start(self):
+        (self.folder / "threadcrew.yaml").write_text(json.dumps(self.config))
+        self.process = subprocess.Popen(
+            [*self.command, "up", "--port", "0"], cwd=self.folder, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL
+        )
+        assert self.process.stdout.readline().startswith(b"ready:")
+
+    def sweep(self):
+        """Its own sweeper runs each minute."""
+
+
+@pytest.fixture(scope="module")
+def old_command(tmp_path_factory):
+    folder, packages = tmp_path_factory.mktemp("release"), ("layers/core", "infra", "host")
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[3])
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    command = ["env", "PYTHONPATH=" + os.pathsep.join(str(folder / each) for each in packages), *COMMAND]
+    where = subprocess.check_output([*command[:3], "-c", "import threadcrew; print(threadcrew.__file__)"], text=True)
+    assert where.startswith(str(folder))
+    return command
+
+
+@pytest.fixture(scope="module", params=["hub", "globex"], ids=["old_hub", "old_member"])
+def partners(request, tmp_path_factory, old_command):
+    """`old` is the hub or globex, and the other two are this checkout."""
+    with ExitStack() as running:
+        partners = {}
+        for name in ("hub", "acme", "globex"):
+            folder = tmp_path_factory.mktemp(name)
+            stack = OldStack(folder, old_command) if name == request.param else Stack(folder)
+            partners[name] = Partner(name, running.enter_context(stack))
+        federate(*partners.values())
+        yield SimpleNamespace(old=partners[request.param], **partners)
+
+
+def pairs(partners):
+    """Both ways between acme and the old release, and through an old hub."""
+    others = dict.fromkeys((partners.old, partners.globex))
+    return [pair for other in others for pair in ((partners.acme, other), (other, partners.acme))]
+
+
+def test_calls_cross_both_ways(partners):
+    for caller, home in pairs(partners):
+        assert_calls(caller, home)
+
+
+def test_rooms_are_shared_both_ways(partners):
+    for home, guest in pairs(partners):
+        assert_share_a_room(home, guest)
+
+
+def test_files_of_a_call_stay_behind_and_the_person_is_told(partners):
+    for caller, home in ((partners.acme, partners.old), (partners.old, partners.acme)):
+        room = call_with_files(caller, home)
+        assert "THE-CONTRACT" not in home.stack.model.last("translator").user
+        caller.reads(room, "Not read: contract.txt")
+        caller.reads(room, f"made.txt, which stays at {home.name}")
+        assert_calls(caller, home)
+
+
+def test_files_cross_if_both_ends_take_them_whatever_the_hub(partners):
+    call_with_files(partners.acme, partners.globex)
+    has_read = "THE-CONTRACT" in partners.globex.stack.model.last("translator").user
+    assert has_read == (partners.globex is not partners.old)
+
+
+def test_a_host_of_the_first_release_works_for_this_one(stack, tmp_path, old_command):
+    def launch(arguments, **options):
+        return subprocess.Popen([*old_command, *arguments], stdin=subprocess.DEVNULL, **options)
+
+    with Machine(stack, tmp_path, launch=launch) as machine:
+        machine.start()
+        said = stack.tell(stack.slack, "@coder do echo hello")
+        assert stack.outcome(stack.slack, said) == "done"
+        assert "hello" in stack.slack.texts(said)[-1]
