@@ -57,7 +57,8 @@ class Machine(ExitStack):
         return self._launch(["host", *arguments], cwd=self.folder, env=self.environment, stdout=stdout, stderr=stderr)
 
     def start(self):
-        settings = {"bots": self.bots, "new_bots": self.new_bots, "builder": self.builder, "mcp": self.mcp}
+        settings = {"bots": self.bots, "new_bots": self.new_bots, "builder": self.builder}
+        settings |= {"mcp": self.mcp} if self.mcp else {}  # release 0.1.0 does not know the key
         (self.folder / "host.yaml").write_text(json.dumps(settings))
         with (self.folder / "host.log").open("w") as log:
             self.process = self._command(["run"], log, log)
