@@ -53,7 +53,7 @@ def _send(transaction: Transaction, task: Task) -> Change:
     """Sends a step. The model function also reviews a result from elsewhere, and says why a bot may not work."""
     task = _with_mark_of_revised_report(transaction, task)
     card = _card_elsewhere(transaction, task)
-    if task.features.may_be_for_later and not task.needs:
+    if task.may_be_for_later and not task.needs:
         # A bot in the model function reads the request before anything is done, and can make it a schedule itself.
         begun = basic_rules.begin(task)
         if (card or begun.task.opening_room) and _may_be_a_schedule(transaction, task):

@@ -134,7 +134,7 @@ async def _work(job: Job) -> Result:
         from threadcrew.agents import transcription  # a plain answer does without its HTTP client
 
         return await transcription.transcribe(job)
-    if job.task.features.may_be_for_later:
+    if job.task.may_be_for_later:
         return await timing.decide(job)
     with job.store.expecting_step(job.task):
         result = await _step(job)

@@ -25,12 +25,12 @@ def take_turn(task: Task, now: float) -> Change:
 
 def held_back(task: Task) -> Task:
     """Keeps a person's request from hosts, peers and a room of its own until it is known to be for now."""
-    return task.replace(features=task.features.replace(may_be_for_later=True))
+    return task.replace(may_be_for_later=True)
 
 
 def begin(task: Task) -> Change:
     """Lets a task's first step go ahead. A plan that wants a room opens that first."""
-    task, plan = task.replace(features=task.features.replace(may_be_for_later=False)), task.plan
+    task, plan = task.replace(may_be_for_later=False), task.plan
     if not (plan and plan.wants_room):
         return change(task)
     room = OpenRoom(plan.topic, task.author.id, task.scope.replace(only=plan.crew))

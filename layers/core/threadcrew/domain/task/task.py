@@ -139,8 +139,6 @@ class FeatureState(Record, frozen=True):
     connections: Usage | None = None
     firing: Firing | None = None
     """Set if a trigger has opened the task, or the crew that it redoes."""
-    may_be_for_later: bool = False
-    """Set until a person's request begins. Meanwhile, an attempt in the model function only asks if it is for later."""
     absence: Absence | None = None
     clearance: Clearance | None = None
 
@@ -167,6 +165,8 @@ class Task(Record, frozen=True):
     """The first step waits until this time for the rest of a message that the platform may have split."""
     lacks_request: bool = False
     """Whether the author has so far only mentioned us or named bots, as in a comment whose forward is to come."""
+    may_be_for_later: bool = False
+    """Set until a person's request begins. Meanwhile, an attempt in the model function only asks if it is for later."""
     taken_back: int = 0
     """The last attempt that was taken back because a later message of its burst came."""
     knows_host_is_away: bool = False

@@ -6,7 +6,7 @@ from collections.abc import Collection
 LONGEST_TOPIC = 60
 
 _PLACE = r"(?:group chat|chat room|room|channel|group|thread|topic|chat)"
-_KIND = r"(?:(?:new|separate|private|dedicated|task|project|working|discussion|slack)\s+)"
+_KIND = r"(?:(?:new|separate|private|dedicated|task|project|working|discussion)\s+)"
 _ABOUT = r"(?:\s*:|\s+(?:for|about|on|called|named|titled|to discuss|to work on|to|and)\b|\s*(?=[\"“'‘]))"
 _PLEASE = r"(?:(?:please|can you|could you|let['’]s)[\s,]+)*"
 _PLACE_ZH = r"(?:群聊|群组|讨论组|讨论群|工作群|房间|频道|话题|群)"
