@@ -1048,6 +1048,44 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/rooms/{room}/guest-bots": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Admins: the bots that a room's guests may use, and their budgets */
+        get: operations["list_guests_bots_api_v1_rooms__room__guest_bots_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/rooms/{room}/guest-bots/{address}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Admins: let a guest use these bots, within a budget
+         * @description You can lend the bots that you may use here, except a peer's or one on a host. Only an owner can lend one that has `people` or `roles`.
+         */
+        put: operations["lend_bots_api_v1_rooms__room__guest_bots__address__put"];
+        post?: never;
+        /** Admins: take a guest's bots away, and stop their tasks */
+        delete: operations["withdraw_bots_api_v1_rooms__room__guest_bots__address__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/rooms/{room}/guests": {
         parameters: {
             query?: never;
@@ -2704,6 +2742,26 @@ export interface components {
              */
             verb: "approve" | "allow" | "deny" | "yes";
         };
+        /** GuestBots */
+        GuestBots: {
+            /** Bots */
+            bots: string[];
+            /**
+             * Monthly Dollars
+             * @description For this guest in this room.
+             */
+            monthly_dollars: number;
+        };
+        /** GuestsBots */
+        GuestsBots: {
+            /**
+             * Lendable
+             * @description The bots that you may lend here.
+             */
+            lendable: string[];
+            /** Lent */
+            lent: components["schemas"]["LentBots"][];
+        };
         /** Host */
         Host: {
             /**
@@ -2879,6 +2937,25 @@ export interface components {
             state: components["schemas"]["State"] | null;
             /** Task */
             task: string;
+        };
+        /** LentBots */
+        LentBots: {
+            /** Address */
+            address: string;
+            /** Bots */
+            bots: string[];
+            /**
+             * Lender
+             * @description The admin whose rights the guest uses.
+             */
+            lender: string;
+            /** Monthly Dollars */
+            monthly_dollars: number;
+            /**
+             * Used Dollars
+             * @description In this calendar month, by UTC.
+             */
+            used_dollars: number;
         };
         /** Link */
         Link: {
@@ -3084,7 +3161,7 @@ export interface components {
             thread: string;
             /**
              * Unheeded
-             * @description A guest has meant it for a bot, so it has started nothing.
+             * @description A guest has meant it for a bot, and it has started nothing.
              */
             unheeded: boolean;
             /**
@@ -3575,7 +3652,7 @@ export interface components {
              * Action
              * @enum {string}
              */
-            action: "send" | "edit" | "recall" | "delete";
+            action: "send" | "edit" | "recall" | "delete" | "press";
             /** @description Why the action failed. It stays until you resend or discard it. */
             failure: components["schemas"]["Problem"] | null;
             /** @description The message as it will be once the action succeeds. */
@@ -7294,6 +7371,107 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["File"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    list_guests_bots_api_v1_rooms__room__guest_bots_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                room: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GuestsBots"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    lend_bots_api_v1_rooms__room__guest_bots__address__put: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                room: string;
+                /** @description `account@deployment`. */
+                address: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GuestBots"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description An error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    withdraw_bots_api_v1_rooms__room__guest_bots__address__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                room: string;
+                /** @description `account@deployment`. */
+                address: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
                 };
             };
             /** @description An error */
