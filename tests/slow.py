@@ -16,6 +16,7 @@ SLOW = (
     "e2e/hosts/test_builds.py",
     "e2e/hosts/test_mcp_servers.py",
     "e2e/hosts/test_opencode.py",
+    "e2e/hosts/test_sleep.py",
     "e2e/operating/test_elsewhere.py",
     "e2e/test_events.py::test_a_stack_on_one_machine",
     "e2e/test_events.py::test_a_webhook_is_answered_in_its_channel[emulated",

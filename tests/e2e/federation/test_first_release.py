@@ -8,13 +8,14 @@ import tarfile
 from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import pytest
 
 from tests.e2e.federation.partners import Partner, assert_calls, assert_share_a_room, call_with_files, federate
 from tests.machine import Machine
 from tests.simulation import BOTS
-from tests.stack import COMMAND, Stack
+from tests.stack import COMMAND, Stack, until
 
 RELEASE = "30cce42"
 
@@ -95,6 +96,32 @@ def test_files_cross_if_both_ends_take_them_whatever_the_hub(partners):
     call_with_files(partners.acme, partners.globex)
     has_read = "THE-CONTRACT" in partners.globex.stack.model.last("translator").user
     assert has_read == (partners.globex is not partners.old)
+
+
+def test_a_guest_gets_no_bot_at_an_old_home_and_the_room_shows_that(partners):
+    home, guest = partners.old, partners.acme
+    mirror = home.share(room := home.group(), guest)
+    calls = len(home.stack.model.calls)
+    guest.say(mirror, "@writer a poem")
+    assert home.reads(room, "a poem")["unheeded"]
+    assert guest.reads(mirror, "a poem")["unheeded"]
+    assert len(home.stack.model.calls) == calls
+
+
+def test_a_guest_at_an_old_mirror_uses_a_lent_bot_and_is_told_of_any_other(partners):
+    home, guest = partners.acme, partners.old
+    mirror = home.share(room := home.group(), guest)
+    guest.say(mirror, "@writer too early")
+    assert guest.reads(mirror, "too early")["unheeded"]
+    home("PUT", f"/rooms/{room}/guest-bots/{quote(guest.address)}", bots=["writer"], monthly_dollars=5)
+    guest.say(mirror, "@writer a poem")
+    guest.reads(mirror, "writer answers: a poem")
+    guest.say(mirror, "@editor a novel")
+    failure = until(lambda: guest("GET", f"/rooms/{mirror}/pending")["pending"][-1]["failure"])
+    assert "editor" in failure["message"]
+    home.say(room, "Still here")
+    guest.reads(mirror, "Still here")
+    assert "editor" not in home.stack.model.bots
 
 
 def test_a_host_of_the_first_release_works_for_this_one(stack, tmp_path, old_command):
