@@ -94,6 +94,7 @@ def test_reactions_and_typing_are_as_the_sdks(teams, outbound):
 
 def test_a_targeted_message_is_as_the_sdks(crew, teams, outbound):
     keep_note(crew, f"user:{ALICE.id}", user_id("alice"))
+    keep_note(crew, f"service:{GROUP_CHAT.room}", teams.config["api_url"])
     outbound.send_ephemeral(post_in(GROUP_CHAT), EphemeralMessage(phrase("task.typing"), ALICE.id, ""), "hello")
     theirs = text().with_recipient(api.Account(id=user_id("alice")), is_targeted=True)
     assert last_request(teams) == by_the_sdk(teams, lambda sdk: sdk.create_targeted_activity(GROUP, theirs))

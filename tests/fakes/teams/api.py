@@ -50,6 +50,8 @@ class Api(State):
         self.keeps_rate_limits = False
         """Off unless a test's clock moves as a real one would."""
         self.takes_targeted = True
+        self.gives_ids = True
+        """Off, it takes a post with an empty 202, as issue 2263 of Microsoft's bot-docs reports."""
         self.pictures = []
         """The names of the files that show in the chat."""
         self.offers = []
@@ -123,7 +125,7 @@ class Api(State):
             return self._begin_thread(data["channel"]["id"], fields["activity"])
         (member,) = fields["members"]
         name = _name_of(member["id"])
-        if name in (None, "outsider") or name in self.gone:
+        if name in (None, "outsider") or name in self.gone:  # a bot cannot write to someone of another tenant
             return "BadArgument"
         if member["id"] == PEOPLE[name] and name not in self.installed:
             return "ForbiddenOperationException"
@@ -143,7 +145,7 @@ class Api(State):
         post = self._shown(request.fields, *self.new_message(*conversation.split(";messageid=")))
         self.posts.append(post)
         is_split = request.fields.get("text") and _attachments(request.fields)
-        return Response({}, 202) if is_split else Response({"id": post.id}, 201)
+        return Response(b"", 202) if is_split or not self.gives_ids else Response({"id": post.id}, 201)
 
     def _send_targeted(self, request, conversation):
         name = _name_of(request.fields.get("recipient", {}).get("id"))

@@ -8,7 +8,7 @@ import json
 import re
 import uuid
 from datetime import UTC, datetime
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from tests.fakes.chat import Place, Said
 from tests.fakes.teams.state import BOT, GENERAL, PEOPLE, TEAM, TENANT, State, chat_id, user_id
@@ -44,7 +44,7 @@ class People(State):
 
         `<at>Bob</at>` mentions a person. `rich` is the HTML, where it is more than the text's lines.
         """
-        room = after.place.room if after else unquote(room)
+        room = after.place.room if after else room if ":" in room else f"19:{room}"
         if room == chat_id(author):
             self.open_direct_chat(author)
         id_, place = self.new_message(room, after and after.place.thread)

@@ -18,6 +18,8 @@ class Reads(State):
         super().__init__(*args)
         self.rosters = {}
         """The names of a conversation's members, where those are not all of `PEOPLE`."""
+        self.withheld = set()
+        """The fields that the roster leaves out."""
         self.page_size = 500
         self.redirects = {}
         """Where a file is served instead, by its name."""
@@ -27,7 +29,8 @@ class Reads(State):
         if room not in self.conversations:
             return None
         names = [name for name in PEOPLE if not room.startswith("a:") or room == chat_id(name)]
-        return [_account(name) for name in self.rosters.get(room, names) if name not in self.gone]
+        accounts = (_account(name) for name in self.rosters.get(room, names) if name not in self.gone)
+        return [{key: value for key, value in each.items() if key not in self.withheld} for each in accounts]
 
     def _member(self, request, conversation, id_):
         if (roster := self._roster(conversation)) is None:
@@ -66,4 +69,4 @@ def _account(name):
     principal = f"{address.replace('@', '_')}#EXT#@contoso.onmicrosoft.com" if name == "guest" else address
     account = {"id": user_id(name), "name": name.title(), "aadObjectId": PEOPLE[name], "email": address}
     account |= {"userPrincipalName": principal, "tenantId": OTHER_TENANT if name == "outsider" else TENANT}
-    return account | {"userRole": "guest" if name == "guest" else "user"}
+    return account | {"userRole": "user"}  # a guest too, by Microsoft's answer in issue 6381 of msteams-docs

@@ -27,8 +27,8 @@ def chat_id(name):
 
 
 def room_of(conversation):
-    """How the configuration names a channel or group chat."""
-    return conversation.replace(":", "%3A").replace("@", "%40")
+    """Our id for a channel or group chat."""
+    return conversation.removeprefix("19:")
 
 
 class State(FakeChat):

@@ -215,6 +215,8 @@ def test_a_private_refusal_is_targeted_or_else_not_posted_in_the_room(crew, team
 
     assert not is_private_here()  # we do not know whom to target
     keep_note(crew, f"user:{ALICE.id}", user_id("alice"))
+    assert not is_private_here()  # nor in which cloud the room is
+    keep_note(crew, f"service:{GROUP_CHAT.room}", teams.service_url)
     assert is_private_here()
     teams.takes_targeted = False
     assert not is_private_here()
@@ -224,7 +226,7 @@ def test_a_private_refusal_is_targeted_or_else_not_posted_in_the_room(crew, team
 def test_the_government_cloud_is_not_trusted_with_a_targeted_message(crew, outbound, monkeypatch):
     monkeypatch.setattr(http, "request", lambda *_, **__: pytest.fail("a request was made"))
     keep_note(crew, f"user:{ALICE.id}", user_id("alice"))
-    keep_note(crew, "service", f"https://{GOVERNMENT_HOST}/teams")
+    keep_note(crew, f"service:{GROUP_CHAT.room}", f"https://{GOVERNMENT_HOST}/teams")
     with pytest.raises(NotPrivateHere):
         outbound.send_ephemeral(post_in(GROUP_CHAT), REFUSAL, "Not yours.")
 

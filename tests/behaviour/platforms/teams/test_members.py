@@ -104,3 +104,8 @@ def test_the_installation_ends_with_the_app_and_not_with_its_secret(teams, looku
     assert lookups.ending(TENANT) is None
     teams.respond = lambda _: Response({"error_description": "AADSTS700016: The application was not found."}, 400)
     assert lookups.ending(TENANT) == "revoked"
+
+
+def test_someone_whose_principal_name_is_withheld_may_be_a_guest_and_counts_as_one(teams, lookups):
+    teams.withheld.add("userPrincipalName")
+    assert lookups.describe(Author(PEOPLE["guest"], "Guest"), place(GENERAL)).roles == ("guest",)

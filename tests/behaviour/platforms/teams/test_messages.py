@@ -1,5 +1,6 @@
 """What people write, send, change and press in Teams."""
 
+import re
 from io import BytesIO
 
 import pytest
@@ -66,8 +67,9 @@ def test_a_thread_whose_start_never_reached_us_is_said_to_be_unread_once(crew, t
     assert ["Not read" in text for text in teams.texts(root)] == [True, False]
 
 
-def test_a_message_that_only_we_were_shown_is_answered_in_the_direct_chat(crew, teams):
-    said = teams.say("my salary", room=GROUP)
+@pytest.mark.parametrize("more", [{}, {"replyToId": "17"}])
+def test_a_message_that_only_we_were_shown_is_answered_in_the_direct_chat(crew, teams, more):
+    said = teams.say("my salary", room=GROUP, **more)
     said.body["recipient"]["isTargeted"] = True
     take(crew, teams, said)
     assert [post.place for post in teams.posts] == [Place(DIRECT)]
@@ -250,3 +252,21 @@ def test_an_emoji_sets_off_a_trigger_on_the_marked_message(crew, teams):
 def test_another_bots_mention_is_no_request(crew, teams):
     crew.tell(teams, "hello", **{"from": {"id": "28:another-bot", "name": "Monitor"}})
     assert (crew.model.calls, teams.posts) == ([], [])
+
+
+def test_an_edit_that_comes_without_its_words_is_said_to_be_unread(crew, teams):
+    """The edit in Microsoft's documentation has neither text nor attachments."""
+    said = chatter(crew, teams, "FIRST-WORDS")
+    crew.wait(5)
+    edit = {key: value for key, value in teams.edit(said, "").items() if key not in ("text", "attachments")}
+    take(crew, teams, edit)
+    crew.tell(teams, "sum up", after=said)
+    assert [words in crew.model.calls[0].user for words in ("FIRST-WORDS", "[unreadable: edit]")] == [False, True]
+
+
+@pytest.mark.parametrize("room", [GENERAL, MEETING, "19:a+b/c=@thread.v2", "x:17I0.kl9"])
+def test_a_room_of_any_id_is_answered_and_has_an_id_that_keys_and_peers_take(crew, teams, room):
+    teams.conversations.add(room)
+    said = crew.tell(teams, "hello", room=room)
+    assert re.fullmatch("[A-Za-z0-9_.@-]{1,100}", crew.task(said).address.room)
+    assert teams.texts(said) == ["concierge answers: hello"]

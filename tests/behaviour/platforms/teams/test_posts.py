@@ -136,3 +136,18 @@ def test_an_answer_waits_for_a_secret_that_has_expired(crew, teams):
     crew.configure(teams=teams.config)
     crew.wait(600)
     assert teams.texts(said) == ["concierge answers: hello"]
+
+
+def test_a_post_that_teams_takes_without_giving_its_id_is_not_repeated(crew, teams):
+    teams.gives_ids = False
+    said = crew.tell(teams, "hello")
+    crew.wait(120)
+    assert (teams.texts(said), crew.unfinished()) == (["concierge answers: hello"], [])
+
+
+def test_an_answer_arrives_whole_if_its_beginning_got_no_id(crew, teams):
+    teams.gives_ids = False
+    crew.model.reply = Slowly("One ", 5, "two. ", 5, "Three four. ", 5, "Five six.")
+    said = crew.tell(teams, "count")
+    crew.wait(120)
+    assert (teams.texts(said)[1:], crew.unfinished()) == (["One two. Three four. Five six."], [])

@@ -1,10 +1,13 @@
 """Which requests count as Teams' own."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import jwt
 import pytest
 
 from tests.fakes.teams.state import APP, OTHER_TENANT
 from threadcrew.intake import webhooks
+from threadcrew.platforms import http
 from threadcrew.platforms.teams import tokens
 
 ELSEWHERE = "https://anyone.trafficmanager.net/amer/"
@@ -103,3 +106,17 @@ def test_teams_is_given_longer_than_slack_to_have_a_message_stored(crew, teams, 
 @pytest.mark.parametrize("body", [b"", b"[]", b"{", b"[" * 100_000], ids=len)
 def test_an_unusable_body_with_a_true_token_is_acknowledged(crew, teams, body):
     assert crew.deliver(teams, body) == 200
+
+
+def test_a_known_key_waits_neither_long_for_new_ones_nor_for_anothers_fetch(teams, monkeypatch):
+    keys, waits = tokens.SigningKeys(f"{teams.url}/v1/.well-known/keys"), []
+    known = keys.get("current", 0)
+
+    def hang(method, url, within_s=http.USUAL_S):
+        with ThreadPoolExecutor() as other:
+            assert other.submit(keys.get, "current", tokens.KEYS_LAST_S).result() == known
+        waits.append(within_s)
+        raise TimeoutError
+
+    monkeypatch.setattr(http, "request", hang)
+    assert (keys.get("current", tokens.KEYS_LAST_S), waits) == (known, [http.BRIEF_S])

@@ -15,7 +15,6 @@ Guid = Annotated[str, Meta(pattern=rf"(?i)\A{GUID}\Z")]
 Id = Annotated[str, Meta(pattern=r"\A[!-~]{1,300}\Z")]
 
 _APPS = "28:"
-_SHARED = "19:"
 
 
 class Account(Record, frozen=True, rename="camel"):
@@ -78,11 +77,11 @@ class Activity(Record, frozen=True, rename="camel"):
     @property
     def is_personal(self) -> bool:
         """A chat of two people that we were added to is shared, whatever its type says."""
-        return self.conversation.conversation_type == "personal" and not self.conversation.id.startswith(_SHARED)
+        return self.conversation.conversation_type == "personal" and not self.conversation.id.startswith(ids.SHARED)
 
     def address(self, installation: str) -> Address:
         """A message that only we were shown counts as one of the direct chat, so that its answer stays private."""
-        if self.is_personal or (self.recipient.is_targeted and not self.reply_to_id):
+        if self.is_personal or (self.recipient.is_targeted and self.type != "invoke"):
             return ids.direct_address(installation, self.sender.author.id)
         return ids.shared_address(installation, self.conversation.id)
 

@@ -1,15 +1,20 @@
 """Converts between Teams' conversation ids and our addresses.
 
-A room is the id of a channel or group chat, percent-encoded as in Teams' own links. A channel's thread adds
+A room is the id of a channel or group chat without its `19:`, such as `abc@thread.tacv2`. A channel's thread adds
 `;messageid=ROOT` to that id. The id of a personal chat says nothing of its person, so its room is made from the
 person's id instead.
+
+Teams promises no form for its ids. One of another form is written as a dot and the id, in which each character that a
+room may not have is a dot and two hexadecimal digits.
 """
 
-from urllib.parse import quote, unquote
+import re
+from urllib.parse import unquote
 
-from threadcrew.domain.messages.message import Address
+from threadcrew.domain.messages.message import ROOM_ID, Address
 from threadcrew.platforms.teams import MANIFEST
 
+SHARED = "19:"
 _THREAD = ";messageid="
 _CHANNELS = ("@thread.tacv2", "@thread.skype")
 
@@ -17,7 +22,8 @@ _CHANNELS = ("@thread.tacv2", "@thread.skype")
 def shared_address(tenant: str, conversation: str) -> Address:
     """The address of a group chat, a channel or a channel's thread."""
     room, _, thread = conversation.partition(_THREAD)
-    return Address("teams", tenant, quote(room, safe=""), quote(thread, safe=""))
+    usual = re.fullmatch(f"{SHARED}({ROOM_ID})", room)
+    return Address("teams", tenant, usual[1] if usual else f".{_escaped(room)}", _escaped(thread))
 
 
 def direct_address(tenant: str, person: str) -> Address:
@@ -36,9 +42,17 @@ def is_channel(address: Address) -> bool:
 
 def room_id(address: Address) -> str:
     """Teams' id for the group chat or the whole channel of an address."""
-    return unquote(address.room)
+    return _unescaped(address.room[1:]) if address.room.startswith(".") else SHARED + address.room
 
 
 def conversation_id(address: Address) -> str:
     """Teams' id for a group chat, a channel, or a channel's thread. Only channels have threads."""
-    return room_id(address) + (_THREAD + unquote(address.thread) if address.thread and is_channel(address) else "")
+    return room_id(address) + (_THREAD + _unescaped(address.thread) if address.thread and is_channel(address) else "")
+
+
+def _escaped(id_: str) -> str:
+    return re.sub("[^A-Za-z0-9_@-]", lambda found: f".{ord(found[0]):02x}", id_)
+
+
+def _unescaped(id_: str) -> str:
+    return unquote(id_.replace(".", "%"))

@@ -16,7 +16,7 @@ from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, node, nodes, string
 from threadcrew.platforms.contract import Inbound
 from threadcrew.platforms.events import Amended, Event
-from threadcrew.platforms.teams import ids, links, messages
+from threadcrew.platforms.teams import directory, ids, links, messages
 from threadcrew.platforms.teams.activities import Activity, time_of
 from threadcrew.platforms.teams.api import Api
 from threadcrew.platforms.teams.tokens import CHANNEL, TokenVerifier
@@ -25,8 +25,6 @@ _CARD_ACTION, _FILE_CONSENT = "adaptiveCard/action", "fileConsent/invoke"
 _TAKEN = {"statusCode": 200, "type": "application/vnd.microsoft.activity.message", "value": ""}
 _ERROR = {"code": "BadRequest", "message": "Unknown action.", "innerHttpError": {"statusCode": 400, "body": None}}
 _NOT_OURS = {"statusCode": 400, "type": "application/vnd.microsoft.error", "value": _ERROR}
-_OF_A_PERSON = ("message", "invoke")
-_OF_AN_INSTALL = ("installationUpdate", "conversationUpdate")
 _LONGEST_UPLOAD_INFO = 8000
 
 
@@ -68,19 +66,8 @@ class TeamsInbound(Inbound):
         return None
 
     def notes(self, body: bytes) -> Sequence[Note]:
-        """A personal chat is noted only from its person's own words or press: an admin may have installed the app."""
         activity, _ = _decoded(body)
-        address, person = self._address(activity), activity.sender.author
-        noted = {"service": activity.service_url} if activity.type in _OF_AN_INSTALL else {}
-        if activity.type in (*_OF_A_PERSON, *_OF_AN_INSTALL):
-            noted[f"service:{address.room}"] = activity.service_url
-        if activity.type in (*_OF_A_PERSON, "messageReaction") and not person.is_app:
-            noted[f"user:{person.id}"] = activity.sender.id
-            if activity.is_personal:
-                noted[f"chat:{person.id}"] = activity.conversation.id
-            else:
-                noted[f"seen:{person.id}"] = ids.shared_address(address.installation, activity.conversation.id).room
-        return [Note(address.installation, name, value) for name, value in noted.items()]
+        return directory.notes_of(activity, self._address(activity))
 
     def acknowledge(self, incoming: InboundMessage, *, in_private: bool) -> str:
         """Without this body, Teams tells whoever pressed a button that something went wrong."""
@@ -118,9 +105,10 @@ class TeamsInbound(Inbound):
         )
 
     def _edit(self, activity: Activity, fields: Node) -> Amended:
-        """An edit that lists no attachments at all says nothing about them."""
+        """An edit that lists no attachments says nothing about them. If it lacks its text too, it is unread."""
         held, is_whole = messages.read(fields, self._app.user_id), "attachments" in fields
-        edit = Amended(self._address(activity), activity.id, time_of(activity.id), activity.at, held.text)
+        text = held.text if is_whole or "text" in fields else content.aside("unreadable", "edit")
+        edit = Amended(self._address(activity), activity.id, time_of(activity.id), activity.at, text)
         edit = edit.replace(mentions=held.mentions)
         return edit.replace(attachments=held.attachments, forwards=held.forwards) if is_whole else edit
 

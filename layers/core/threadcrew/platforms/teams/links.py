@@ -16,7 +16,7 @@ def locate(link: str, installation: str) -> tuple[Address, str] | None:
     query = {name: values[0] for name, values in parse_qs(parts.query).items()}
     room, tenant = ids.shared_address(installation, unquote(conversation)), place_of(installation)
     thread = query.get("parentMessageId", id_) if ids.is_channel(room) else ""
-    is_here = query.get("tenantId", tenant).lower() == tenant and ids.room_id(room).startswith("19:")
+    is_here = query.get("tenantId", tenant).lower() == tenant and re.fullmatch(MANIFEST.typed_room_ids, room.room)
     return (room.replace(thread=thread), id_) if is_here and re.fullmatch("[0-9]*", thread + id_) else None
 
 

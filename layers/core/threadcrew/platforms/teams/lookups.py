@@ -21,6 +21,7 @@ from threadcrew.platforms.contract import Lookups, Refused, Unauthorized
 from threadcrew.platforms.notes import Notes
 from threadcrew.platforms.teams import MANIFEST, api, ids
 from threadcrew.platforms.teams.api import Api, Declined
+from threadcrew.platforms.teams.directory import Directory
 
 _MEMBERS_LAST_S = 60
 _PAGE, _MOST_PAGES = 500, 4
@@ -45,13 +46,19 @@ class _Member(Record, frozen=True, rename="camel"):
         return (self.aad_object_id or self.object_id or self.id).lower()
 
     def role(self, installation: str) -> str:
-        """A guest has an account in our tenant. Someone whose tenant or role we do not know is an outsider."""
-        role = (self.user_role or "user").lower()
+        """Someone whose tenant or role we do not know is an outsider.
+
+        A guest has an account in our tenant, and the roster calls them a `user` too. Only the `#EXT#` in their
+        principal name marks them, so anyone whose principal name we lack counts as a guest.
+        """
+        role, principal = (self.user_role or "user").lower(), (self.user_principal_name or "").lower()
         if role == "anonymous":
             return ANONYMOUS
-        if role == "guest" or "#ext#" in (self.user_principal_name or "").lower():
+        if role == "guest" or "#ext#" in principal:
             return GUEST
-        return MEMBER if role == "user" and (self.tenant_id or "").lower() == place_of(installation) else OUTSIDER
+        if role != "user" or (self.tenant_id or "").lower() != place_of(installation):
+            return OUTSIDER
+        return MEMBER if principal else GUEST
 
 
 class _Roster(Record, frozen=True, rename="camel"):
@@ -61,7 +68,8 @@ class _Roster(Record, frozen=True, rename="camel"):
 
 class TeamsLookups(Lookups):
     def __init__(self, app: App, credentials: Credentials, notes: Notes) -> None:
-        self._app, self._credentials, self._notes, self._api = app, credentials, notes, Api(credentials)
+        self._app, self._credentials, self._api = app, credentials, Api(credentials)
+        self._directory = Directory(notes)
         self._recent_member = lru_cache(maxsize=1024)(lambda _period, *asked: self._member(*asked))
 
     def describe(self, author: Author, address: Address, within_s: float = http.USUAL_S) -> Author:
@@ -139,23 +147,22 @@ class TeamsLookups(Lookups):
     def _member(self, address: Address, person: str, within_s: float) -> _Member | None:
         """Someone in a room's roster. For a direct chat that has not begun, the room where they last wrote is asked."""
         conversation = ids.room_id(address)
-        if (owner := ids.person_in(address)) and not (conversation := self._note(address, f"chat:{owner}")):
-            if not (room := self._note(address, f"seen:{owner}")):
+        if (owner := ids.person_in(address)) and not (conversation := self._directory.chat(address, owner)):
+            if not (room := self._directory.last_room(address, owner)):
                 raise Refused("not_in_a_known_conversation")
             return self._member(address.replace(room=room), person, within_s)
         try:
-            path = "conversations", conversation, "members", person
-            return self._api.call("GET", self._service_url(address), *path, within_s=within_s).json(_Member)
+            return self._get(address, conversation, "members", person, within_s=within_s).json(_Member)
         except Declined as refusal:
             if refusal.status != 404 or refusal.code in _ROOM_IS_GONE:
                 raise
             return None
 
     def _roster(self, address: Address, within_s: float) -> Iterator[_Member]:
-        path, asked = ("conversations", ids.room_id(address), "pagedmembers"), {"pageSize": str(_PAGE)}
+        asked = {"pageSize": str(_PAGE)}
         for _ in range(_MOST_PAGES):
-            response = self._api.call(
-                "GET", self._service_url(address), *path, within_s=within_s, query=urlencode(asked)
+            response = self._get(
+                address, ids.room_id(address), "pagedmembers", within_s=within_s, query=urlencode(asked)
             )
             yield from (page := response.json(_Roster)).members
             if not page.continuation_token:
@@ -163,11 +170,9 @@ class TeamsLookups(Lookups):
             asked["continuationToken"] = page.continuation_token
         raise Refused("the chat is too large")
 
-    def _service_url(self, address: Address) -> str:
-        return self._note(address, f"service:{address.room}") or self._note(address, "service")
-
-    def _note(self, address: Address, name: str) -> str:
-        return self._notes.get(address.installation, name)
+    def _get(self, address: Address, *path: str, within_s: float, query: str = "") -> http.Response:
+        service_url = self._directory.service_url(address)
+        return self._api.call("GET", service_url, "conversations", *path, within_s=within_s, query=query)
 
 
 def _typed(attachment: Attachment, served: str) -> Attachment:

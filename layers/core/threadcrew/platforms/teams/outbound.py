@@ -1,18 +1,19 @@
 """Posts to Teams as the bot."""
 
 from collections import deque
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
 from threadcrew.domain.messages.message import Address
-from threadcrew.domain.messages.notes import Note
 from threadcrew.domain.messages.posts import EphemeralMessage, Notice, Post, Status
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import http
-from threadcrew.platforms.contract import Home, NotPrivateHere, Outbound, Part, Refused, Upload
+from threadcrew.platforms.contract import Home, NotPrivateHere, Outbound, Part, Refused, Sent, Upload
 from threadcrew.platforms.spans import Span
-from threadcrew.platforms.teams import GOVERNMENT_HOST, api, files, ids, markup, posts
+from threadcrew.platforms.teams import PUBLIC_HOST, api, files, ids, markup, posts
 from threadcrew.platforms.teams.cards import Json
+from threadcrew.platforms.teams.directory import Directory
 
 REACTIONS = {
     Status.RECEIVED: "1f440_eyes",
@@ -35,12 +36,12 @@ class TeamsOutbound(Outbound):
 
     def __init__(self, app: App, credentials: Credentials, home: Home) -> None:
         self._app, self._api = app, api.Api(credentials)
-        self._api_url, self._home = credentials.api_url, home
+        self._api_url, self._directory = credentials.api_url, Directory(home.notes("teams"))
         self._now, self._sleep = home.clock, home.sleep
         self._reacted_at: deque[float] = deque(maxlen=_REACTIONS_A_SECOND)
 
-    def send(self, post: Post, part: Part) -> str:
-        return self._post(post.address, _activity(post, part))
+    def send(self, post: Post, part: Part) -> str | Sent:
+        return self._post(post, _activity(post, part))
 
     def edit(self, post: Post, message_id: str, part: Part) -> None:
         self._call("PUT", post.address, message_id, json=_activity(post, part))
@@ -52,14 +53,14 @@ class TeamsOutbound(Outbound):
     def can_upload(self, address: Address, media_type: str, size: int) -> bool:
         return ids.person_in(address) is not None or files.may_be_shown(media_type, size)
 
-    def upload(self, post: Post, upload: Upload) -> str:
+    def upload(self, post: Post, upload: Upload) -> str | Sent:
         """Show a small picture. In a personal chat, offer any other file that we keep."""
         activity = files.as_picture(upload)
         if not activity and upload.button and ids.person_in(post.address):
             activity = files.as_offer(upload)
         if not activity:
             raise Refused("not_a_small_picture")
-        return self._post(post.address, activity)
+        return self._post(post, activity)
 
     def hand_over(self, post: Post, press: str, upload: Upload) -> None:
         if not ids.person_in(post.address):
@@ -77,10 +78,10 @@ class TeamsOutbound(Outbound):
             self._call("POST", address, json={"type": "typing"})
 
     def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
-        """In a group, send a targeted message. A service that does not know those would show it to everyone."""
+        """In a group, send a targeted message."""
         address, is_direct = post.address, ids.person_in(post.address) == ephemeral.person
-        recipient = self._note(address, f"user:{ephemeral.person}")
-        if not is_direct and (not recipient or urlsplit(self._service_url(address)).hostname == GOVERNMENT_HOST):
+        recipient = self._directory.user_id(address, ephemeral.person)
+        if not is_direct and not (recipient and self._takes_targeted(address)):
             raise NotPrivateHere("no_targeted_messages")
         for activity in (posts.as_text(Part(text)) for text in self.render(markdown)):
             if is_direct:
@@ -96,6 +97,16 @@ class TeamsOutbound(Outbound):
         channel = {"channel": {"id": ids.room_id(post.address)}}
         created = self._create(post.address, channel, isGroup=True, activity=posts.as_text(title))
         return post.address.replace(thread=created.field("activityId", str))
+
+    def _takes_targeted(self, address: Address) -> bool:
+        """Whether a room is surely in the public cloud, where Microsoft gives every bot targeted messages.
+
+        A service that does not know them would show one to everyone. A configured proxy stands in for that cloud.
+        """
+        service_url = self._directory.own_service_url(address)
+        if api.is_microsofts(service_url):
+            return urlsplit(service_url).hostname == PUBLIC_HOST
+        return self._api.is_ours(service_url)
 
     def _send_targeted(self, address: Address, recipient: str, activity: Json) -> None:
         targeted = activity | {"recipient": {"id": recipient, "isTargeted": True}}
@@ -113,34 +124,33 @@ class TeamsOutbound(Outbound):
         finally:
             self._reacted_at.append(self._now())
 
-    def _post(self, address: Address, activity: Json) -> str:
-        return self._call("POST", address, json=activity).field("id", str)
+    def _post(self, post: Post, activity: Json) -> str | Sent:
+        """Teams may take a post and give no id. Such a post cannot be edited, and must not be sent again."""
+        response = self._call("POST", post.address, json=activity)
+        with suppress(http.ResponseUnreadable):
+            if id_ := response.field("id", str):
+                return id_
+        return Sent(f"unknown-{post.part_id}", self.order(str(int(self._now() * 1000))))
 
     def _call(self, method: str, address: Address, *path: str, **request: Any) -> http.Response:
         person = ids.person_in(address)
         conversation = self._direct_chat(address, person) if person else ids.conversation_id(address)
-        service_url = self._service_url(address)
+        service_url = self._directory.service_url(address)
         return self._api.call(method, service_url, "conversations", conversation, "activities", *path, **request)
 
     def _direct_chat(self, address: Address, person: str) -> str:
         """Open a person's chat once. By their `29:` id a shared team suffices, and by the other they need the app."""
-        if not (chat := self._note(address, f"chat:{person}")):
-            member = {"id": self._note(address, f"user:{person}") or person}
+        if not (chat := self._directory.chat(address, person)):
+            member = {"id": self._directory.user_id(address, person) or person}
             chat = self._create(address, {}, members=[member]).field("id", str)
-            self._home.notes("teams").keep([Note(address.installation, f"chat:{person}", chat)])
+            self._directory.keep_chat(address, person, chat)
         return chat
 
     def _create(self, address: Address, channel_data: Json, **parameters: object) -> http.Response:
         tenant = address.installation
         parameters |= {"bot": {"id": self._app.user_id}, "tenantId": tenant}
         parameters["channelData"] = channel_data | {"tenant": {"id": tenant}}
-        return self._api.call("POST", self._service_url(address), "conversations", json=parameters)
-
-    def _service_url(self, address: Address) -> str:
-        return self._note(address, f"service:{address.room}") or self._note(address, "service") or self._api_url
-
-    def _note(self, address: Address, name: str) -> str:
-        return self._home.notes("teams").get(address.installation, name)
+        return self._api.call("POST", self._directory.service_url(address), "conversations", json=parameters)
 
 
 def _activity(post: Post, part: Part) -> Json:

@@ -4,7 +4,6 @@ import html
 import json
 import re
 from collections.abc import Sequence
-from urllib.parse import unquote
 
 from threadcrew.domain.messages.message import Author, Mention
 from threadcrew.platforms.contract import Part
@@ -64,7 +63,7 @@ def as_card(part: Part) -> Json:
 
 def _can_be_mentioned(person: str) -> bool:
     """Someone whom a request has only mentioned may be known by their `29:` id alone."""
-    return MANIFEST.can_write_to(person) or unquote(person).startswith("29:")
+    return MANIFEST.can_write_to(person) or person.startswith("29:")
 
 
 def _name(person: Author) -> str:
@@ -72,4 +71,4 @@ def _name(person: Author) -> str:
 
 
 def _entity(person: str, name: str, shown: str) -> Json:
-    return {"type": "mention", "text": f"<at>{shown}</at>", "mentioned": {"id": unquote(person), "name": name}}
+    return {"type": "mention", "text": f"<at>{shown}</at>", "mentioned": {"id": person, "name": name}}

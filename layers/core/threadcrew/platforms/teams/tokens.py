@@ -17,6 +17,8 @@ RETRY_AFTER_S = 5
 STALE_KEYS_LAST_S = 5 * KEYS_LAST_S
 """How long the keys still count while Microsoft does not answer."""
 
+_FETCH_WITHIN_S = 5
+"""This leaves the ingress time to store the activity. With a usable key at hand, the wait is `http.BRIEF_S`."""
 _ISSUER = "https://api.botframework.com"
 _CLOCKS_DIFFER_S = 300
 _LONGEST_TOKEN = 8192
@@ -31,7 +33,7 @@ class _Claims(Record, frozen=True):
 
 
 class SigningKeys:
-    """Microsoft's published keys. Concurrent requests share one fetch, and a known key never waits for it."""
+    """Microsoft's published keys. Concurrent requests share one fetch, and a usable key never waits for another's."""
 
     def __init__(self, url: str) -> None:
         self._url = url
@@ -43,17 +45,21 @@ class SigningKeys:
         """The key with this id, or None if there is none. Raises `http.Unavailable` if that is not known."""
         if id_ in self._keys and now < self._fetched_at + KEYS_LAST_S:
             return self._keys[id_]
-        with self._fetching:
+        usable = self._keys.get(id_) if now < self._fetched_at + STALE_KEYS_LAST_S else None
+        if not self._fetching.acquire(blocking=usable is None):
+            return usable
+        try:
             if now >= max(self._fetched_at + FETCH_EVERY_S, self._failed_at + RETRY_AFTER_S):
-                self._fetch(now)
-            is_usable = id_ in self._keys and now < self._fetched_at + STALE_KEYS_LAST_S
-            if self._failed_at > self._fetched_at and not is_usable:
+                self._fetch(now, http.BRIEF_S if usable else _FETCH_WITHIN_S)
+            if self._failed_at > self._fetched_at and not usable:
                 raise http.Unavailable("Microsoft's signing keys could not be fetched")
             return self._keys.get(id_)
+        finally:
+            self._fetching.release()
 
-    def _fetch(self, now: float) -> None:
+    def _fetch(self, now: float, within_s: float) -> None:
         try:
-            response = http.request("GET", self._url)
+            response = http.request("GET", self._url, within_s)
             published = response.field("keys", list[content.Node])
             if response.status != 200 or not published:
                 raise http.Unavailable(response.status)
