@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from tests.fakes.feishu.state import NAMES, Refusal
 
-MOST_TABLES, MOST_ELEMENTS = 3, 200
+MOST_TABLES, MOST_ELEMENTS, LONGEST_LABEL = 4, 200, 100
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("html_block")
 _MENTION = re.compile(r"<(at|person) +ids? *= *['\"]?([\w,-]+)", re.IGNORECASE)
@@ -32,7 +32,8 @@ class Reading:
             self.buttons[button["text"]["content"]] = callback
         ids = [each["element_id"] for each in elements if "element_id" in each]
         has_bad_id = not all(re.fullmatch(r"[A-Za-z]\w{0,19}", id_, re.ASCII) for id_ in ids)
-        if has_bad_id or len(elements) > MOST_ELEMENTS or self._tables > MOST_TABLES:
+        has_long_label = any(len(label) > LONGEST_LABEL for label in self.buttons)
+        if has_bad_id or has_long_label or len(elements) > MOST_ELEMENTS or self._tables > MOST_TABLES:
             raise Refusal(230099)
 
     def _read(self, markup):

@@ -107,6 +107,13 @@ class People(State):
         pressed["context"] = {"open_message_id": post.id, "open_chat_id": room or chat.id}
         return Said("", post.place, self.event("card.action.trigger", pressed, self._now_ms() + "000"))
 
+    def join(self, name, room):
+        chat = self.chats[room]
+        chat.members = [*(each for each in chat.members if each != name), name]
+        user = {"name": name.title(), "tenant_key": sender_named(name)["tenant_key"], "user_id": _ids(PEOPLE[name])}
+        added = {"chat_id": room, "operator_id": _ids(PEOPLE["olivia"]), "external": chat.is_external, "users": [user]}
+        return self.event("im.chat.member.user.added_v1", added | {"operator_tenant_key": TENANT}, self._now_ms())
+
     def remove_bot(self, room):
         self.chats[room].has_bot = False
         removal = {"chat_id": room, "operator_id": _ids(PEOPLE["olivia"]), "external": self.chats[room].is_external}

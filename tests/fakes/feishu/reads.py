@@ -17,9 +17,9 @@ class Reads(People):
 
     @route("GET im/v1/messages/{}")
     def _get_message(self, fields, message_id):
-        message = self._visible(message_id, 230001)
-        inside = () if message["deleted"] else self.forwarded.get(message_id, ())
-        return {"items": [_as_asked(each, fields) for each in (message, *inside)]}
+        message = self._visible(message_id, 230050)
+        said = [message | {"body": {}}] if message["deleted"] else [message, *self.forwarded.get(message_id, ())]
+        return {"items": [_as_asked(each, fields) for each in said]}
 
     @route("GET im/v1/messages")
     def _list_messages(self, fields):
@@ -37,7 +37,7 @@ class Reads(People):
 
     @route("GET im/v1/messages/{}/resources/{}")
     def _download(self, fields, message_id, key):
-        message = self._visible(message_id, 234001)
+        message = self._visible(message_id, 234040)
         if message["msg_type"] in ("merge_forward", "interactive"):
             raise Refusal(234043)
         file = None if message["deleted"] else self.downloads.get((message_id, key))
@@ -77,11 +77,9 @@ class Reads(People):
         return {"user": {"open_id": open_id, "name": name.title(), "status": status, "is_tenant_manager": False}}
 
     def _visible(self, message_id, otherwise):
-        if message_id not in self.messages:
-            raise Refusal(otherwise)
         if message_id in self.invisible:
-            raise Refusal(230050)
-        self._joined(self.messages[message_id]["chat_id"])
+            raise Refusal(otherwise)
+        self._joined(self._known(message_id)["chat_id"])
         return self.messages[message_id]
 
     def _in_chat(self, chat, fields):

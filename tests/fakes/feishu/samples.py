@@ -92,6 +92,7 @@ def every_event(feishu):
         feishu.react(first, "THINKING"),
         feishu.react(first, "OK", "bot"),
         feishu.press(card, "yes:0a1b2c3d4e5f:abcdef"),
+        feishu.join("bob", RANDOM),
         feishu.remove_bot(RANDOM),
         feishu.deactivate("carol"),
         feishu.challenge(),

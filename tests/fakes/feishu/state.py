@@ -29,7 +29,7 @@ DIRECT = DIRECT_CHATS["alice"]
 US = {"id": APP, "id_type": "app_id", "sender_type": "app", "tenant_key": TENANT}
 
 ERRORS = {
-    2200: (400, "internal error"),
+    **dict.fromkeys((1663, 2200, 40003), (400, "internal error")),
     10014: (200, "app secret invalid"),
     41050: (400, "no user authority error"),
     99991400: (429, "request trigger frequency limit"),
@@ -37,6 +37,7 @@ ERRORS = {
     99991662: (400, "app not in use"),
     99991663: (400, "Invalid access token for authorization. Please make a request with token attached."),
     99991672: (400, "Access denied. One of the following scopes is required."),
+    99992354: (400, "these ids not existed"),
     99992402: (400, "field validation failed"),
     230001: (400, "Your request contains an invalid request parameter."),
     230002: (400, "The bot can not be outside the group."),
@@ -71,6 +72,7 @@ ERRORS = {
     234006: (400, "The file size exceed the max value."),
     234010: (400, "File's size can't be 0."),
     234011: (400, "Can't recognize the image format."),
+    234040: (400, "The message is invisible to the operator."),
     234043: (400, "Unsupported message type."),
 }
 """The HTTP status and the message of each code."""
@@ -155,6 +157,11 @@ class State(FakeChat):
         """A thread is named by its first message."""
         thread = message.get("root_id", message["message_id"]) if "thread_id" in message else None
         return Place(message["chat_id"], thread)
+
+    def _known(self, message_id):
+        if message_id not in self.messages:
+            raise Refusal(99992354)
+        return self.messages[message_id]
 
     def _joined(self, chat_id, otherwise=230002):
         """A chat that the bot is in."""

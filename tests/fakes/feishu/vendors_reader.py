@@ -21,6 +21,7 @@ def main():
         .register_p2_im_message_receive_v1(keep)
         .register_p2_im_message_recalled_v1(keep)
         .register_p2_im_message_reaction_created_v1(keep)
+        .register_p2_im_chat_member_user_added_v1(keep)
         .register_p2_im_chat_member_bot_deleted_v1(keep)
         .register_p2_contact_user_deleted_v3(keep)
         .register_p2_card_action_trigger(keep)

@@ -215,7 +215,7 @@ class Writes(State):
         recent.append(now)
 
     def _existing(self, id_, otherwise):
-        if not (message := self.messages.get(id_)) or message["deleted"]:
+        if (message := self._known(id_))["deleted"]:
             raise Refusal(otherwise)
         return message
 

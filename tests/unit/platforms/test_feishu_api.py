@@ -70,7 +70,7 @@ def test_a_rate_limit_is_known_by_its_code_and_names_its_wait(fake, action, faul
 
 
 @pytest.mark.parametrize(
-    ("fault", "error"), [("500", Unavailable), (230049, Unavailable), (2200, Unavailable), (99991672, Refused)]
+    ("fault", "error"), [*((each, Unavailable) for each in ("500", 230049, 2200, 40003)), (99991672, Refused)]
 )
 def test_only_a_sure_refusal_counts_as_one(fake, fault, error):
     fake.fail("check", fault)

@@ -140,7 +140,8 @@ class _Reception:
         author, objection, failure = self._identify(installation)
         if author.is_app or (incoming.through_app and failure and not is_for_us):
             return self._keep_app_post(conversation, is_for_us=is_for_us)
-        self._note_in(conversation)
+        may_ask = is_for_us and not failure
+        self._note_in(conversation, is_anothers=may_ask and self._is_anothers_thread(installation, conversation))
         quoted = self._resolve_quotations(opens_conversation=conversation.partner is None)
         if self._is_awaited_reply(quoted):
             return self._recorder.awaited_reply(self._message, self._scope)
@@ -173,10 +174,17 @@ class _Reception:
             self._incoming = completion.of_message(self._deployment, installation, incoming, self._look_within_s)
             self._message = self._incoming.message.with_texts(redact_platform_tokens)
 
-    def _note_in(self, conversation: Conversation) -> None:
+    def _is_anothers_thread(self, installation: Installation, conversation: Conversation) -> bool:
+        """Asks who began a thread whose start we have not seen. A failed look-up holds up no request."""
+        if self._incoming.thread_root and not (conversation.is_whole or conversation.crowded_from):
+            with suppress(Exception):
+                return self._deployment.lookups(installation).is_anothers_thread(self._message, self._look_within_s)
+        return False
+
+    def _note_in(self, conversation: Conversation, *, is_anothers: bool) -> None:
         incoming = self._incoming
         if not (incoming.press and incoming.press.command):
-            heard = conversation.with_message(incoming.message, others_present=incoming.others_present)
+            heard = conversation.with_message(incoming.message, others_present=incoming.others_present or is_anothers)
             self._transaction.update(heard.with_aside(incoming.message))
 
     def _is_awaited_reply(self, quoted: Posted | None) -> bool:

@@ -79,6 +79,8 @@ class Page(NamedTuple):
     """Threads whose replies need calls of their own. None has fewer readers than the room."""
     has_more_threads: bool = False
     """Threads that no page has listed yet may have replies in the span."""
+    withholds_older: bool = False
+    """Older messages of the span are left out, since they may be hidden from a member who joined after them."""
 
 
 class Target(NamedTuple):

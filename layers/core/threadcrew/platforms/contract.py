@@ -232,6 +232,10 @@ class Lookups:
         """A partial edit or deletion with all that it lacked, or None to ignore it. Default: as the event gave it."""
         return amended
 
+    def is_anothers_thread(self, message: Message, within_s: float = 0) -> bool:
+        """Whether another person began this reply's thread, if its event cannot set `others_present`. Default: no."""
+        return False
+
     def name(self, mention: Mention, address: Address, within_s: float = 0) -> str:
         """A mention's name, or "" if some in the conversation may not know it. Default: as the event gave it."""
         return mention.name

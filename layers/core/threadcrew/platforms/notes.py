@@ -22,7 +22,7 @@ class Notes:
 
     def keep(self, notes: Iterable[Note]) -> None:
         """Stores the notes whose values have changed."""
-        if changed := [note for note in notes if self.get(note.installation, note.name) != note.value]:
+        if changed := [note for note in notes if note.replaces(self.get(note.installation, note.name))]:
             batch = self.store.batch(self.clock())
             for note in {(each.installation, each.name): each for each in changed}.values():
                 batch.put_note(self.platform, note)

@@ -90,7 +90,7 @@ def test_posts_and_edits_keep_to_five_a_second(crew, feishu, outbound):
 
 
 @pytest.mark.parametrize(
-    "faults", [["lost"], ["lost"] * 3, ["cut"], ["500"], ["429"], [230020], ["lost", 230049]], ids=str
+    "faults", [["lost"], ["lost"] * 3, ["cut"], ["500"], ["429"], [230020], ["lost", 230049], [1663]], ids=str
 )
 @pytest.mark.parametrize("room", [GENERAL, DIRECT], ids=["thread", "direct chat"])
 def test_an_answer_is_posted_once_whatever_befalls_its_call(crew, feishu, faults, room):
@@ -126,6 +126,17 @@ def test_a_mention_of_someone_unknown_costs_only_the_ping(crew, feishu, outbound
         outbound.send(post_for(crew, id_=id_), Part("Done.", Author(id_, "Bob")))
     assert [post.text for post in feishu.posts] == ["@Bob\nDone.", "Unknown User\nDone."]
     assert feishu.pinged == [PEOPLE["bob"]]
+
+
+def test_a_label_that_is_too_long_for_a_button_is_cut(crew, feishu, outbound):
+    outbound.send(post_for(crew), Part("Which?", buttons=(("x" * 101, "value"),)))
+    assert feishu.posts[0].buttons == {"x" * 99 + "…": "value"}
+
+
+def test_a_post_whose_request_feishu_no_longer_knows_goes_to_its_chat(crew, feishu, outbound):
+    del feishu.messages[(said := feishu.say("hello")).id]
+    outbound.send(post_for(crew, said), Part("words"))
+    assert [post.place for post in feishu.posts] == [Place(GENERAL)]
 
 
 def test_only_our_own_old_reaction_is_removed_however_many_there_are(crew, feishu):

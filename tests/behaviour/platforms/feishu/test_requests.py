@@ -92,6 +92,37 @@ def test_what_is_for_someone_else_is_no_follow_up(crew, feishu):
     assert len(crew.model.calls) == 1
 
 
+@pytest.mark.parametrize("request_text", ["where is lunch?", "help"])
+@pytest.mark.parametrize(("starter", "answers"), [("alice", 2), ("bob", 1)])
+def test_follow_ups_need_a_mention_in_a_thread_that_someone_else_began(crew, feishu, starter, answers, request_text):
+    root = crew.tell(feishu, "lunch?", starter, mention=False)
+    crew.tell(feishu, request_text, after=root)
+    crew.tell(feishu, "see above", after=root, mention=False)
+    assert len(feishu.texts(root)) == answers
+
+
+def test_a_request_in_a_thread_is_answered_though_its_first_message_cannot_be_read(crew, feishu):
+    root = crew.tell(feishu, "lunch?", "bob", mention=False)
+    feishu.fail("complete", "500")
+    assert feishu.texts(crew.tell(feishu, "where?", after=root)) == ["concierge answers: where?"]
+
+
+def test_a_follow_up_may_name_a_bot_whose_name_begins_with_all(crew, feishu):
+    crew.configure(bots={"allocator": BOTS["writer"]})
+    first = crew.tell(feishu, "hello")
+    for text in ("@_all lunch!", "@allocator share it out"):
+        crew.tell(feishu, text, after=first, mention=False)
+    assert crew.model.bots == ["concierge", "allocator"]
+
+
+def test_a_message_that_was_recalled_before_its_event_was_sent_gets_no_answer(crew, feishu):
+    said = feishu.say("oops", room=DIRECT)
+    said.body["event"]["message"]["content"] = ""
+    assert crew.deliver(feishu, said) == 200
+    crew.settle()
+    assert feishu.posts == []
+
+
 def test_an_outsider_is_refused_and_a_member_of_the_same_group_is_not(crew, feishu):
     refused, served = (crew.tell(feishu, "hello", author, room=SHARED) for author in ("stranger", "alice"))
     assert (feishu.statuses(refused), feishu.statuses(served)[-1]) == (["failed"], "done")

@@ -4,9 +4,16 @@ import pytest
 
 from tests.fakes.feishu.people import MONITOR
 from tests.fakes.feishu.samples import CARD
-from tests.fakes.feishu.state import DIRECT, GENERAL, PEOPLE, PRIVATE, RANDOM, SHARED, TOPICS
+from tests.fakes.feishu.state import DIRECT, GENERAL, PEOPLE, PRIVATE, RANDOM, SHARED, TENANT, TOPICS
 from tests.fakes.models import Use
 from tests.triggers import outcomes, section
+from threadcrew.domain.messages.message import Address
+from threadcrew.domain.people.audience import Audience
+
+
+@pytest.fixture
+def lookups(crew, feishu):
+    return crew.deployment.lookups(crew.store.installations.get(f"feishu:{TENANT}"))
 
 
 def talk(crew, feishu, text, after=None, author="bob", **where):
@@ -56,28 +63,61 @@ def test_a_room_is_read_with_its_threads_and_without_our_notices(crew, feishu, r
     assert ('from="Alice"' in read, read.count("Which venue?"), feishu.posts[0].text in read) == (True, 1, False)
 
 
-def test_a_search_covers_public_groups_and_no_private_one(crew, feishu):
-    talk(crew, feishu, "the venue is the boathouse", talk(crew, feishu, "news", room=RANDOM))
-    for room in (PRIVATE, SHARED):
-        talk(crew, feishu, "the venue is a secret", room=room)
-    found = using(crew, feishu, Use("search_messages", words="venue"))
-    assert ("boathouse" in found, "secret" in found) == (True, False)
+def test_no_other_group_is_read_since_even_a_public_one_may_hide_its_history(crew, feishu):
+    talk(crew, feishu, "the venue is the boathouse")
+    talk(crew, feishu, "the venue is a secret", room=RANDOM)
+    uses = Use("search_messages", words="venue"), Use("read_room", room="general"), Use("read_room", room="random")
+    read = [using(crew, feishu, use) for use in uses]
+    assert [("boathouse" in each, "secret" in each) for each in read] == [(True, False), (True, False), (False, False)]
+
+
+@pytest.mark.parametrize("room", [PRIVATE, TOPICS])
+def test_a_group_is_read_only_back_to_its_last_newcomer_and_says_so(crew, feishu, room):
+    earlier_join = feishu.join("carol", room)
+    old = feishu.say("the salaries are secret", "bob", mention=False, room=room)
+    hear(crew, feishu, feishu.join("alice", room), earlier_join)
+    feishu.say("a secret in an old thread", "bob", old, mention=False)
+    feishu.say("the venue is no secret", "bob", mention=False, room=room)
+    for use in (Use("read_room"), Use("search_messages", words="secret")):
+        read = using(crew, feishu, use, room=room)
+        assert [word in read for word in ("venue", "salaries", "old thread", "joined")] == [True, False, False, True]
+        assert "joined" in feishu.posts[-1].text
+
+
+def test_nothing_is_said_of_a_newcomer_who_joined_before_the_time_that_is_read(crew, feishu):
+    feishu.say("long ago", "bob", mention=False)
+    hear(crew, feishu, feishu.join("alice", GENERAL))
+    crew.clock.now += 60 * 86400
+    feishu.say("lately", "bob", mention=False)
+    read = using(crew, feishu, Use("read_room"))
+    assert ("lately" in read, "joined" in read) == (True, False)
+
+
+def test_a_thread_from_before_a_newcomer_is_read_within_itself(crew, feishu):
+    root = feishu.say("The venue is the boathouse", "bob", mention=False)
+    hear(crew, feishu, feishu.join("carol", GENERAL))
+    crew.tell(feishu, "where?", after=root)
+    assert "boathouse" in crew.model.calls[-1].user
 
 
 @pytest.mark.parametrize(
-    ("asked_in", "settings"),
+    ("settings", "privacy"),
     [
-        (SHARED, {}),
-        (GENERAL, {"membership_approval": "approval_required"}),
-        (GENERAL, {"restricted_mode_setting": {"status": True}}),
-        (GENERAL, {"external": True}),
+        ({}, "public"),
+        ({"membership_approval": "approval_required"}, "private"),
+        ({"restricted_mode_setting": {"status": True}}, "private"),
+        ({"external": True}, "private"),
     ],
 )
-def test_a_public_group_is_not_read_for_outsiders_nor_if_it_is_guarded(crew, feishu, asked_in, settings):
-    talk(crew, feishu, "the venue is the boathouse", room=RANDOM)
-    assert "boathouse" in using(crew, feishu, Use("read_room", room="random"), room=PRIVATE)
-    feishu.chat_settings[RANDOM] = settings
-    assert "boathouse" not in using(crew, feishu, Use("read_room", room="random"), room=asked_in)
+def test_a_public_group_counts_as_private_if_it_is_guarded(feishu, lookups, settings, privacy):
+    feishu.chat_settings[GENERAL] = settings
+    assert lookups.privacy(Address("feishu", TENANT, GENERAL)) == privacy
+
+
+@pytest.mark.parametrize(("name", "has_outsiders"), [("alice", False), ("stranger", True)])
+def test_an_outsiders_direct_chat_has_an_outsider(lookups, name, has_outsiders):
+    audience = Audience(Address("feishu", TENANT, f"@{PEOPLE[name]}"))
+    assert lookups.with_members(audience).has_outsiders == has_outsiders
 
 
 def test_an_external_groups_earlier_messages_are_not_fetched(crew, feishu):

@@ -138,7 +138,9 @@ class Reader:
             for last in islice(self._archive.pages(room, span), most_pages):
                 listed += last.messages
                 self._threads |= {each.address: each for each in last.threads}
-        if last and last.reaches > span.since and is_main:
+        if last and last.withholds_older:
+            self._gaps.append(phrase("room.before_newcomer"))
+        elif last and last.reaches > span.since and is_main:
             self._stopped_at = last.reaches
         elif last and last.reaches > span.since:
             self._gaps.append(phrase("room.newest_only", room=self._names[room]))

@@ -14,3 +14,8 @@ class Note(Record, frozen=True):
     value: str
     is_of_message: bool = False
     """The note is about one message, and expires under `retention.messages_days`. Any other note is kept."""
+    only_grows: bool = False
+    """A value that sorts before the stored one is dropped, so that a late event cannot turn a time back."""
+
+    def replaces(self, stored: str) -> bool:
+        return self.value > stored if self.only_grows else self.value != stored

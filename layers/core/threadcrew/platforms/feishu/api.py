@@ -13,11 +13,13 @@ from threadcrew.platforms import http
 from threadcrew.platforms.contract import RateLimited, Refused, Unauthorized
 from threadcrew.platforms.fetched_tokens import with_token
 
-NOT_IN_CHAT, RECALLED, DELETED, DISSOLVED, NOT_A_MEMBER = 230002, 230011, 230110, 232009, 232011
+DISSOLVED, NOT_A_MEMBER = 232009, 232011
+MESSAGE_GONE = (230011, 230110, 99992354)
+"""The message is recalled, deleted or unknown."""
 
-_TRY_LATER = (99991400, 11232, 11233, 11247, 230020, 231015, 232019, 232096)  # most of them come with HTTP 400
-_STILL_WORKING = (230049, 232068, 96403)
-_INTERNAL_ERRORS = (1500, 1503, 2200, 5000, 10101, 10500, 96001, 96402)
+_TRY_LATER = (99991400, 11232, 11233, 11247, 230020, 231015, 232019, 232096, 234019)  # most come with HTTP 400
+_STILL_WORKING = (18121, 96402, 96403, 230049, 232068)
+_INTERNAL_ERRORS = (1500, 1503, 1551, 1557, 1663, 1665, 1668, 2200, 5000, 10101, 10105, 10500, 40003, 40006, 96001)
 _BAD_TOKEN = (99991661, 99991663, 99991664, 99991665, 99991671)
 _LOCKED_OUT = {
     **dict.fromkeys(_BAD_TOKEN, "the tenant token was not accepted"),
@@ -67,6 +69,9 @@ class Api:
             return _checked(http.request(method, url, left_s, headers=_bearer(token) | kind, **request))
 
         return with_token(self._credentials, _fetch_token, send, within_s)
+
+    def get(self, path: str, query: Mapping[str, object], within_s: float = http.USUAL_S) -> http.Response:
+        return self.call("GET", path, within_s, query=query)
 
     def download(self, path: str, query: Mapping[str, object] | None = None) -> urllib3.BaseHTTPResponse:
         """Begin a download, whose body `http.chunks` yields."""

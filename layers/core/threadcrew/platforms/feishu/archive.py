@@ -7,10 +7,9 @@ from threadcrew.domain.messages.message import Address, Message
 from threadcrew.domain.messages.readings import Span
 from threadcrew.platforms import http
 from threadcrew.platforms.archive import Access, Archive, Page, Thread
-from threadcrew.platforms.content import nodes, string
 from threadcrew.platforms.feishu import places, reads
 from threadcrew.platforms.feishu.api import Api
-from threadcrew.platforms.feishu.messages import FeishuMessage
+from threadcrew.platforms.feishu.messages import FeishuMessage, is_direct
 
 
 class FeishuArchive(Archive):
@@ -24,11 +23,8 @@ class FeishuArchive(Archive):
         return self._access.app.id
 
     def rooms(self, own: Address) -> dict[Address, str]:
-        """The list does not say which groups are public, so it has all internal ones, for the caller to check."""
-        pages = reads.listed(self._get, "im/v1/chats", {"sort_type": "ByActiveTimeDesc", "page_size": 100})
-        chats = ((string(each, "chat_id"), each) for page in pages for each in nodes(page.items))
-        wanted = ((id_, each) for id_, each in chats if id_ == own.room or (id_ and each.get("external") is False))
-        return {own.replace(room=id_): string(each, "name") for id_, each in wanted}
+        """No other group is read: even a public one may hide its history from all but its earlier members."""
+        return {} if is_direct(own) else {own: reads.chat(self._get, own.room).name}
 
     def pages(self, room: Address, span: Span) -> Iterator[Page]:
         """A thread is listed only at its first message, so this reads one page beyond the span.
@@ -36,12 +32,17 @@ class FeishuArchive(Archive):
         Feishu does not say when a thread was last active, so each one may have replies in the span.
         """
         reaches, chat_id = span.until, places.chat_of(self._access.notes, room)
-        for said, has_more in reads.in_chat(self._get, chat_id, span.until) if chat_id else ():
+        shared_since = places.shared_since(self._access.notes, room)
+        for listed, has_older in reads.in_chat(self._get, chat_id, span.until) if chat_id else ():
+            said = [each for each in listed if each.sent_at >= shared_since]
+            withheld = listed[len(said) :]
+            is_missed = bool(withheld) and (shared_since > span.since or any(each.thread_id for each in withheld))
+            has_more = has_older and not withheld
             was_beyond, reaches = reaches < span.since, min([reaches, *(each.sent_at for each in said)])
             roots = (each for each in said if each.thread_id)
             threads = [Thread(room.replace(thread=each.message_id), max(each.sent_at, span.since)) for each in roots]
-            yield Page(self._messages(room, said, span), reaches if has_more else 0, threads, has_more)
-            if was_beyond:
+            yield Page(self._messages(room, said, span), reaches if has_more else 0, threads, has_more, is_missed)
+            if was_beyond or withheld:
                 return
 
     def replies(self, thread: Address, span: Span) -> Iterator[Sequence[Message]]:
@@ -75,7 +76,7 @@ class FeishuArchive(Archive):
         ]
 
     def _get(self, path: str, query: Mapping[str, object]) -> http.Response:
-        return self._access.budget.spend(partial(self._api.call, "GET", path, query=query))
+        return self._access.budget.spend(partial(self._api.get, path, query))
 
 
 connect = FeishuArchive

@@ -4,7 +4,7 @@ from threadcrew.domain.messages.message import Address
 from threadcrew.platforms.contract import Part
 from threadcrew.platforms.feishu import MANIFEST, markup
 
-_LONGEST_SUMMARY = 100
+_LONGEST_SUMMARY = _LONGEST_LABEL = 100
 
 
 def card_of(part: Part, address: Address, marker: str = "text", *, pings: bool = True) -> dict[str, object]:
@@ -26,4 +26,5 @@ def card_of(part: Part, address: Address, marker: str = "text", *, pings: bool =
 def _button(label: str, value: str, address: Address) -> dict[str, object]:
     """A press names neither its thread nor whether its chat is a direct one, so the value does."""
     callback = {"type": "callback", "value": {"value": value, "room": address.room, "thread": address.thread}}
-    return {"tag": "button", "text": {"tag": "plain_text", "content": label}, "behaviors": [callback]}
+    shown = label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
+    return {"tag": "button", "text": {"tag": "plain_text", "content": shown}, "behaviors": [callback]}

@@ -22,11 +22,13 @@ from threadcrew.platforms.feishu.messages import FeishuMessage, Id, OptionalId, 
 
 RECEIVED, EDITED, RECALLED = "im.message.receive_v1", "im.message.updated_v1", "im.message.recalled_v1"
 REACTED, DEPARTED, PRESSED = "im.message.reaction.created_v1", "contact.user.deleted_v3", "card.action.trigger"
+JOINED = "im.chat.member.user.added_v1"
 
 _OLDEST_S, _LARGEST_SKEW_S = 8 * 3600, 300
 """Feishu retries for seven hours, perhaps with its first signature. Until then, a replay counts as a duplicate."""
 _LARGEST_CHALLENGE = 2_000
 _CHALLENGE = re.compile(r"[\w-]{1,200}", re.ASCII)
+_TO_EVERYONE = re.compile(r"@all(?![\w-])", re.ASCII)
 _TIME = re.compile(r"([0-9]{10})([0-9]{0,9})")
 """Feishu gives times in seconds, milliseconds or microseconds."""
 
@@ -64,6 +66,10 @@ class _Person(Record, frozen=True):
 
 class _Recall(Record, frozen=True):
     message_id: Id
+    chat_id: Id
+
+
+class _Join(Record, frozen=True):
     chat_id: Id
 
 
@@ -117,20 +123,18 @@ class FeishuInbound(Inbound):
             if not _CHALLENGE.fullmatch(opened.challenge):
                 raise ValueError("a challenge is a plain word")
             return Handshake(json.dumps({"challenge": opened.challenge}))
-        readers = {RECEIVED: self._received, EDITED: self._edited, RECALLED: _recalled}
-        readers |= {REACTED: _reacted, DEPARTED: _departed, PRESSED: _pressed}
-        if (reader := readers.get(opened.header.event_type)) is None:
-            return None
-        if not (opened.header.tenant_key and opened.header.event_id):
-            raise ValueError("an event has an id and a tenant")
-        return reader(opened, Address("feishu", self._app.installation(opened.header.tenant_key), ""))
+        return self._event(opened)
 
     def notes(self, body: bytes) -> Sequence[Note]:
         """Only what may be for us is noted, so that talk in a group costs no write."""
-        incoming = self.read(body)
+        opened = self._opened(body)
+        if opened.header.event_type == JOINED:
+            group = self._tenant(opened).replace(room=msgspec.convert(opened.event, _Join).chat_id)
+            return [places.note_of_join(group, opened.at)]
+        incoming = self._event(opened)
         if not isinstance(incoming, InboundMessage) or incoming.press:
             return ()
-        return places.notes_of(incoming.message, string(self._opened(body).event.get("message"), "chat_id"))
+        return places.notes_of(incoming.message, string(opened.event.get("message"), "chat_id"))
 
     def acknowledge_other(self, body: bytes) -> str:
         """A client shows an error unless a press is answered with an object."""
@@ -138,6 +142,17 @@ class FeishuInbound(Inbound):
 
     def _opened(self, body: bytes) -> _Body:
         return content.decode(encryption.decrypt(self._key, body), _Body)
+
+    def _event(self, body: _Body) -> Event | None:
+        readers = {RECEIVED: self._received, EDITED: self._edited, RECALLED: _recalled}
+        readers |= {REACTED: _reacted, DEPARTED: _departed, PRESSED: _pressed}
+        reader = readers.get(body.header.event_type)
+        return reader(body, self._tenant(body)) if reader else None
+
+    def _tenant(self, body: _Body) -> Address:
+        if not (body.header.tenant_key and body.header.event_id):
+            raise ValueError("an event has an id and a tenant")
+        return Address("feishu", self._app.installation(body.header.tenant_key), "")
 
     def _received(self, body: _Body, tenant: Address) -> Event | None:
         said, address = _message_in(body, tenant)
@@ -147,10 +162,11 @@ class FeishuInbound(Inbound):
         if said.sender.is_app:  # only a look-up gives its app's id
             return Overheard(message, (said.sender.id or "app",), is_partial=True)
         is_mention = any(each.id == self._app.user_id for each in said.people(self._app).values())
+        others = tuple(each.token for each in message.mentions)
         incoming = InboundMessage(
             message,
             addressed=is_mention or is_direct(address),
-            for_another=message.text.startswith(("@all", *(each.token for each in message.mentions))),
+            for_another=message.text.startswith(others) or bool(_TO_EVERYONE.match(message.text)),
             thread_root=said.thread_root or None,
             is_partial=said.is_partial,
         )
@@ -173,6 +189,7 @@ def _message_in(body: _Body, tenant: Address) -> tuple[FeishuMessage, Address]:
     writer = {key: string(sender, key) for key in ("sender_type", "tenant_key")}
     shaped: Node = {"sender": writer | {"id": string(sender.get("sender_id"), "open_id")}, "upper_message_id": None}
     shaped |= {"msg_type": string(sent, "message_type"), "body": {"content": sent.get("content")}}
+    shaped["deleted"] = sent.get("content") == ""  # the event of a message that has been recalled meanwhile
     said = msgspec.convert(sent | shaped, FeishuMessage)
     if not (said.chat_id and (said.sender.id or said.sender.is_app)):
         raise ValueError("a message has a chat and an author")

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import islice, takewhile
 
 import msgspec
 
@@ -23,7 +23,7 @@ from threadcrew.platforms.contract import Lookups, Refused
 from threadcrew.platforms.events import Amended
 from threadcrew.platforms.feishu import places, reads
 from threadcrew.platforms.feishu.api import DISSOLVED, NOT_A_MEMBER, Api, Declined, harmless
-from threadcrew.platforms.feishu.messages import FeishuMessage, is_direct, roles_of
+from threadcrew.platforms.feishu.messages import FeishuMessage, is_direct, person_of, roles_of
 from threadcrew.platforms.name_search import MOST_FOR_A_HISTORY, NameSearch
 from threadcrew.platforms.notes import Notes
 
@@ -111,6 +111,10 @@ class FeishuLookups(Lookups):
         room = places.room_of(self._notes, place, place.room)
         return amended.replace(address=room if is_direct(room) else place, is_partial=False)
 
+    def is_anothers_thread(self, message: Message, within_s: float = http.USUAL_S) -> bool:
+        first = reads.message(partial(self._api.get, within_s=within_s), message.address.thread)[:1]
+        return any(each.sender.id != message.author.id and not each.sender.is_us(self._app) for each in first)
+
     def name(self, mention: Mention, address: Address, within_s: float = http.USUAL_S) -> str:
         name = self.describe(Author(mention.id, mention.id), address, within_s).name
         return "" if name == mention.id else name
@@ -137,8 +141,8 @@ class FeishuLookups(Lookups):
 
     def with_members(self, audience: Audience) -> Audience:
         place = audience.place
-        if is_direct(place):
-            return audience.replace(has_outsiders=False)
+        if person := person_of(place):  # an app that is shared outside its company has direct chats with outsiders
+            return audience.replace(has_outsiders=MEMBER not in self.describe(Author(person, person), place).roles)
         is_internal = self._chat(place, http.USUAL_S).external is False
         members = list(self._members(place.room, http.USUAL_S))
         are_ours = all(MEMBER in roles_of(each.tenant_key, place.installation) for each in members)
@@ -146,7 +150,7 @@ class FeishuLookups(Lookups):
         return audience.replace(members=ids or None, has_outsiders=not (is_internal and are_ours))
 
     def hides_history(self, room: Address) -> bool:
-        """Feishu does not say whether newcomers see a group's history. By default they do in an internal group."""
+        """A guarded group's history is never fetched. Any other's is read only back to `places.shared_since`."""
         return not is_direct(room) and self._chat(room, http.USUAL_S).is_guarded
 
     def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
@@ -156,7 +160,7 @@ class FeishuLookups(Lookups):
         return None
 
     def history(self, before: Message, count: int) -> list[Message]:
-        address, get = before.address, partial(self._get, within_s=http.USUAL_S)
+        address, get = before.address, self._api.get
         if before.id and before.id == address.thread:
             return []
         root = [each.as_first() for each in reads.message(get, address.thread)[:1]] if address.thread else []
@@ -188,7 +192,7 @@ class FeishuLookups(Lookups):
         self, message: Message, within_s: float, *, with_root: bool = False
     ) -> tuple[Message, FeishuMessage | None, FeishuMessage | None]:
         """Returns the message with all its content, and as Feishu has it and the one that it replies to."""
-        get, parent = partial(self._get, within_s=within_s), list[FeishuMessage]()
+        get, parent = partial(self._api.get, within_s=within_s), list[FeishuMessage]()
         if not ((found := reads.message(get, message.id)) and found[0].is_said):
             return message, None, None
         said = found[0].within(message.address)
@@ -203,7 +207,7 @@ class FeishuLookups(Lookups):
         """Feishu still lists a recalled message, without its content."""
         if noted := places.of_message(self._notes, place, message_id):
             return noted
-        get = partial(self._get, within_s=within_s)
+        get = partial(self._api.get, within_s=within_s)
         if (said := next(iter(reads.message(get, message_id)), None)) is None:
             return None
         with suppress(Declined):
@@ -213,8 +217,8 @@ class FeishuLookups(Lookups):
         return places.Placed(said.conversation(places.room_of(self._notes, place, said.chat_id)), said.sent_at)
 
     def _listed(self, before: Message, root: list[FeishuMessage]) -> Iterator[FeishuMessage]:
-        """A conversation's messages, the newest first, and without a thread's first."""
-        address, get = before.address, partial(self._get, within_s=http.USUAL_S)
+        """A conversation's messages, the newest first, and without a thread's first. A thread is seen whole or not."""
+        address, get = before.address, self._api.get
         if root:
             pages = reads.replies_to(get, root[0])
         elif address.thread:
@@ -223,17 +227,18 @@ class FeishuLookups(Lookups):
             pages = reads.in_chat(get, chat_id, before.sent_at)
         else:
             return
-        yield from (each for page in pages for each in page.said)
+        since = 0 if root else places.shared_since(self._notes, address)
+        yield from takewhile(lambda each: each.sent_at >= since, (each for page in pages for each in page.said))
 
     def _chat(self, place: Address, within_s: float) -> reads.Chat:
-        return self._get(f"im/v1/chats/{place.room}", {}, within_s).field("data", reads.Chat)
+        return reads.chat(partial(self._api.get, within_s=within_s), place.room)
 
     def _member(self, person: str, place: Address, within_s: float) -> _Member | None:
         chat_id = places.chat_of(self._notes, place)
         return self._first_members(chat_id, _period(), within_s).get(person) if chat_id else None
 
     def _members(self, chat_id: str, within_s: float, most_pages: int = _MEMBER_PAGES) -> Iterator[_Member]:
-        get = partial(self._get, within_s=within_s)
+        get = partial(self._api.get, within_s=within_s)
         for page in reads.listed(get, f"im/v1/chats/{chat_id}/members", {"page_size": 100}, most_pages):
             yield from content.decodable(page.items or (), partial(msgspec.convert, type=_Member))
 
@@ -244,11 +249,8 @@ class FeishuLookups(Lookups):
 
     def _look_up_contact(self, person: str, _period: int, within_s: float) -> _User | None:
         with suppress(Declined):
-            return self._get(f"contact/v3/users/{person}", {}, within_s).field("data", _Contact).user
+            return self._api.get(f"contact/v3/users/{person}", {}, within_s).field("data", _Contact).user
         return None
-
-    def _get(self, path: str, query: Mapping[str, object], within_s: float) -> http.Response:
-        return self._api.call("GET", path, within_s, query=query)
 
 
 def _period() -> int:

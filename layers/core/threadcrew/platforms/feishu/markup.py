@@ -1,7 +1,7 @@
 """Spans as a card's Markdown, which is CommonMark with tags such as `<at id=all>`.
 
 Feishu documents numeric entities as its escapes. No list or table is written as one: a list would be renumbered, and a
-card takes only three tables, which show five rows at a time.
+card takes only four tables, which show five rows at a time.
 """
 
 import html

@@ -167,6 +167,11 @@ def is_direct(place: Address) -> bool:
     return place.room.startswith(MANIFEST.direct_chat_prefix)
 
 
+def person_of(place: Address) -> str:
+    """The person whose direct chat this is, or "" for a group."""
+    return place.room.removeprefix(MANIFEST.direct_chat_prefix) if is_direct(place) else ""
+
+
 def _forwards(reader: ContentReader, app: App, inside: Sequence[FeishuMessage]) -> tuple[Quote, ...]:
     """Reads a merged forward's messages, those of a nested one in its place."""
     said = list(islice(_in_order(inside), content.MOST_QUOTATIONS + 1))

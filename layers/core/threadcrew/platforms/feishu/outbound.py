@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 from typing import Any, TypeVar
 
 from threadcrew.domain.messages.message import Address
@@ -11,10 +12,11 @@ from threadcrew.domain.messages.posts import EphemeralMessage, Post, Status
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import http
+from threadcrew.platforms.content import nodes, string
 from threadcrew.platforms.contract import Home, NotPrivateHere, Outbound, Part, Refused, Sent, Upload
-from threadcrew.platforms.feishu import MANIFEST, api, lost_posts, markup, places, uploads
+from threadcrew.platforms.feishu import api, lost_posts, markup, places, reads, uploads
 from threadcrew.platforms.feishu.cards import card_of
-from threadcrew.platforms.feishu.messages import FeishuMessage
+from threadcrew.platforms.feishu.messages import FeishuMessage, person_of
 
 T = TypeVar("T")
 
@@ -28,7 +30,7 @@ EMOJI = {
 _CARD = "interactive"
 _BAD_CARD, _NO_HEIR, _NO_SUCH_REACTION = 230099, 232029, 231011
 _NO_THREADS = (230071, 230072)
-_NO_REPLIES = (api.RECALLED, api.DELETED, 230019, 230050, 230054, 230111)
+_NO_REPLIES = (*api.MESSAGE_GONE, 230019, 230050, 230054, 230111)
 """The message or its thread has gone, is hidden from the bot, or takes no replies."""
 _CALLS_PER_S = 5
 _FIRST_RETRY = 2  # a try is counted before it looks
@@ -37,21 +39,6 @@ _ONLINE_FOR_S = 60
 _ROOM_KEY_LASTS_S = 9 * 3600  # Feishu remembers it for ten hours
 _LONGEST_TOPIC = 60
 _MOST_PAGES = 4
-
-
-class _Operator(Record, frozen=True):
-    operator_id: str = ""
-
-
-class _Reaction(Record, frozen=True):
-    reaction_id: str
-    operator: _Operator = _Operator()
-
-
-class _Reactions(Record, frozen=True):
-    items: tuple[_Reaction, ...] | None = None
-    has_more: bool = False
-    page_token: str = ""
 
 
 class _Posted(Record, frozen=True):
@@ -89,7 +76,7 @@ class FeishuOutbound(Outbound):
             return None
         chat_id = places.chat_of(self._home.notes(post.address.platform), post.address)
         with suppress(api.Declined):  # without the permission to read, nobody can tell
-            for message in lost_posts.ours_since(self._get, post, chat_id, self._app):
+            for message in lost_posts.ours_since(self._api.get, post, chat_id, self._app):
                 if self._is(message, post, part):
                     return Sent(message.message_id, message.order)
         return None
@@ -101,7 +88,7 @@ class FeishuOutbound(Outbound):
         _as_card(part, post, patch)
 
     def delete(self, post: Post, message_id: str) -> None:
-        with api.harmless(api.RECALLED, api.DELETED):
+        with api.harmless(*api.MESSAGE_GONE):
             self._api.call("DELETE", f"im/v1/messages/{message_id}")
 
     def add_reaction(self, post: Post, status: Status) -> None:
@@ -109,22 +96,16 @@ class FeishuOutbound(Outbound):
 
     def remove_reaction(self, post: Post, status: Status) -> None:
         """Only its id removes a reaction, so ours is looked for among those of its kind."""
-        query, ours = {"reaction_type": EMOJI[status], "page_size": 50}, list[_Reaction]()
-        for _ in range(_MOST_PAGES):
-            page = self._api.call("GET", _reactions(post), query=query).field("data", _Reactions)
-            ours += [
-                each for each in page.items or () if each.operator.operator_id in (self._app.id, self._app.user_id)
-            ]
-            if not page.has_more:
-                break
-            query["page_token"] = page.page_token
-        for reaction in ours:
-            with api.harmless(_NO_SUCH_REACTION):
-                self._api.call("DELETE", f"{_reactions(post)}/{reaction.reaction_id}")
+        pages = reads.listed(self._api.get, _reactions(post), {"reaction_type": EMOJI[status], "page_size": 50})
+        shown = [each for page in islice(pages, _MOST_PAGES) for each in nodes(page.items)]
+        for reaction in shown:
+            if string(reaction.get("operator"), "operator_id") == self._app.id:
+                with api.harmless(_NO_SUCH_REACTION):
+                    self._api.call("DELETE", f"{_reactions(post)}/{string(reaction, 'reaction_id')}")
 
     def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
         """Only a person who is online sees such a card, and only an ordinary group has them."""
-        if _person_of(post.address) or self._home.clock() - post.created_at > _ONLINE_FOR_S:
+        if person_of(post.address) or self._home.clock() - post.created_at > _ONLINE_FOR_S:
             raise NotPrivateHere("not_seen_here")
         to = {"chat_id": post.address.room, "open_id": ephemeral.person, "msg_type": _CARD}
         try:
@@ -164,12 +145,9 @@ class FeishuOutbound(Outbound):
         is_alike = is_here and lost_posts.may_show(message, part)
         return is_alike and not self._home.store.conversations.posted(post.address, message.message_id)
 
-    def _get(self, path: str, query: Mapping[str, object]) -> http.Response:
-        return self._api.call("GET", path, query=query)
-
     def _post(self, post: Post, kind: str, content: object) -> Sent:
         """Post in the thread, or as near to it as Feishu allows. Every way has the same idempotency key."""
-        address, person = post.address, _person_of(post.address)
+        address, person = post.address, person_of(post.address)
         message = {"msg_type": kind, "content": _encoded(content), "uuid": _idempotency_key(post)}
         for parent in _parents(post):
             path = f"im/v1/messages/{parent}/reply"
@@ -210,13 +188,7 @@ def _parents(post: Post) -> list[str]:
     """The messages to reply to, the best first. Outside threads, only a group's answer quotes its request."""
     if post.address.thread:
         return list(dict.fromkeys(filter(None, (post.address.thread, post.request_id))))
-    return [post.request_id] if post.request_id and not (post.parts_sent or _person_of(post.address)) else []
-
-
-def _person_of(address: Address) -> str:
-    """The person whose direct chat this is, or "" for a group."""
-    person = address.room.removeprefix(MANIFEST.direct_chat_prefix)
-    return "" if person == address.room else person
+    return [post.request_id] if post.request_id and not (post.parts_sent or person_of(post.address)) else []
 
 
 def _reactions(post: Post) -> str:

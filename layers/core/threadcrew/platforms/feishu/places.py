@@ -1,4 +1,7 @@
-"""Notes of where messages and direct chats are. A recall or a reaction names no thread, and no direct chat's person."""
+"""Notes of what Feishu says only once: where messages and direct chats are, and when a group last had a newcomer.
+
+A recall or a reaction names no thread, and no direct chat's person. No call gives the time at which a member joined.
+"""
 
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -37,3 +40,16 @@ def room_of(notes: "Notes", place: Address, chat_id: str) -> Address:
 def chat_of(notes: "Notes", place: Address) -> str:
     """Feishu's id for a room. It is "" for a direct chat in which its person has never written."""
     return notes.get(place.installation, f"chat of {place.room}") if is_direct(place) else place.room
+
+
+def note_of_join(group: Address, at: float) -> Note:
+    return Note(group.installation, f"newcomer in {group.room}", f"{at:020.3f}", only_grows=True)
+
+
+def shared_since(notes: "Notes", room: Address) -> float:
+    """The time from which all members can read a room's messages, and the threads under them.
+
+    Feishu does not say whether a group hides its history from newcomers, so each may. One that does also hides it from
+    the bot, so only those who joined after the bot count, and an event tells of each.
+    """
+    return float(notes.get(room.installation, f"newcomer in {room.room}") or 0)

@@ -10,7 +10,7 @@ import msgspec
 from threadcrew.domain.record import Record
 from threadcrew.platforms import content, http
 from threadcrew.platforms.contract import Refused
-from threadcrew.platforms.feishu.api import DELETED, RECALLED, Declined, harmless
+from threadcrew.platforms.feishu.api import MESSAGE_GONE, Declined, harmless
 from threadcrew.platforms.feishu.messages import FeishuMessage
 
 Get = Callable[[str, Mapping[str, object]], http.Response]
@@ -65,9 +65,13 @@ def listed(get: Get, path: str, query: Mapping[str, object], most_pages: int = 5
     raise Refused("the list is too long")
 
 
+def chat(get: Get, chat_id: str) -> Chat:
+    return get(f"im/v1/chats/{chat_id}", {}).field("data", Chat)
+
+
 def message(get: Get, message_id: str) -> list[FeishuMessage]:
     """One message, and then those inside it if it is a merged forward. It is empty if the message is gone."""
-    with harmless(RECALLED, DELETED):
+    with harmless(*MESSAGE_GONE):
         said = _decoded(get(f"im/v1/messages/{message_id}", _AS_PEOPLE_SEE_IT).field("data", Listed))
         own = [each for each in said if each.message_id == message_id][:1]
         return own and [*own, *(each for each in said if each.upper_message_id)]
