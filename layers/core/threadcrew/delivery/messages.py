@@ -9,11 +9,11 @@ from threadcrew.delivery.attempt import DeliveryAttempt, RetryLater
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.files.file import DOWNLOAD, MB, File
 from threadcrew.domain.messages.mentions import people_named
-from threadcrew.domain.messages.message import Mention
+from threadcrew.domain.messages.message import Address, Mention
 from threadcrew.domain.messages.posts import ECHO_SLOT, Answer, Button, Echo, Notice, Posted, Reaction, Slot, Status
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task import questions
-from threadcrew.domain.task.effects import RunTrigger
+from threadcrew.domain.task.effects import Elsewhere, RunTrigger
 from threadcrew.files import storage
 from threadcrew.log import log
 from threadcrew.platforms.chat_moves import LeftBehind
@@ -64,6 +64,8 @@ def notice(attempt: DeliveryAttempt, content: Notice, *, superseded: bool) -> No
             message_id = attempt.send(part)
             attempt.batch.put_posted(post.address, message_id, Posted(post.task, digest=content.digest))
     except Refused as refusal:
+        if content.asked_in:
+            return _say_unreachable(attempt, content.asked_in, refusal)
         attempt.give_up(refusal, *([Notice(_undeliverable(attempt, refusal))] if content.digest else []))
     if content.slot and message_id:
         last = len(parts) - 1 if content.digest else None
@@ -151,6 +153,13 @@ def _close(attempt: DeliveryAttempt, content: Notice, known: Slot, parts: list[P
         attempt.batch.put_posted(post.address, known.message_id, Posted(post.task))
     attempt.batch.put_slot(post.task, content.slot, known)
     return attempt.finish()
+
+
+def _say_unreachable(attempt: DeliveryAttempt, asked_in: Address, refusal: Refused) -> None:
+    """Drop a file's link that a direct chat has refused, and say so where it was asked for (guarantee 9)."""
+    flush = attempt.batch.send(Elsewhere(asked_in, Notice(phrase("download.no_direct_chat"))))
+    attempt.finish(Audit("discarded", reason=str(refusal)))
+    attempt.deployment.send([flush])
 
 
 def _failed(attempt: DeliveryAttempt) -> list[Reaction]:

@@ -56,7 +56,8 @@ def send_ephemeral(attempt: DeliveryAttempt, ephemeral: EphemeralMessage) -> Non
                 attempt.outbound.send_ephemeral(post, decrypted, text)
                 return
         direct = direct_chat_beside(post.address, ephemeral.person)
-        signals.append(attempt.batch.send(Elsewhere(direct, Notice(ephemeral.phrase))))
+        asked_in = post.address if ephemeral.file and direct != post.address else None
+        signals.append(attempt.batch.send(Elsewhere(direct, Notice(ephemeral.phrase, asked_in=asked_in))))
 
     _try(attempt, tell)
     attempt.deployment.send(signals)

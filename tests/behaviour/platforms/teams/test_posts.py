@@ -151,3 +151,12 @@ def test_an_answer_arrives_whole_if_its_beginning_got_no_id(crew, teams):
     said = crew.tell(teams, "count")
     crew.wait(120)
     assert (teams.texts(said)[1:], crew.unfinished()) == (["One two. Three four. Five six."], [])
+
+
+def test_someone_of_another_tenant_is_told_that_the_link_cannot_reach_them(crew, teams):
+    crew.configure(teams=teams.config | {"allow": ["outsiders"]})
+    crew.model.reply = WITH_FILE
+    said = crew.tell(teams, "prices", "outsider")
+    crew.press(teams, teams.posts[-1], GET, "outsider")
+    assert ("did not get its link" in teams.texts(said)[-1], teams.showing("/files/")) == (True, [])
+    assert (teams.ephemeral_messages, crew.unfinished()) == ([], [])

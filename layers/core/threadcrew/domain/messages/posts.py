@@ -109,6 +109,8 @@ class Notice(Record, frozen=True, tag="notice"):
     """The lines of a checklist, which follow the phrase."""
     is_of_a_guest: bool = False
     """Whether a shared room's guest has asked for its task."""
+    asked_in: Address | None = None
+    """For a notice to a direct chat, the conversation to tell if the platform refuses it."""
 
 
 class EphemeralMessage(Record, frozen=True, tag="whisper"):
