@@ -25,6 +25,8 @@ from threadcrew.tasks.commits import commit
 LARGEST_BODY = 1024 * 1024
 STORE_WITHIN_S = 2.5
 REPLY_WITHIN_S = 2.8  # Slack waits for three
+SIGNALS_WITHIN_S = 1
+"""How long the signals get after a slow write. A platform may wait less long for a button than for a message."""
 HEALTH_ROUTE = "GET /health"
 PLATFORM_BY_ROUTE = {f"POST {path}": name for name, each in platforms.PLATFORMS.items() for path in each.webhooks}
 
@@ -55,9 +57,10 @@ def handle_webhook(deployment: Deployment, platform: str, headers: Mapping[str, 
     except Exception:
         log.exception("not stored", platform=platform)
         return Reply(503, "The message was not stored. Send it again.")
+    left_s = started + REPLY_WITHIN_S - time.monotonic()
     wait(
         [_threads.submit(deployment.send, [signal]) for signal in signals],
-        timeout=started + REPLY_WITHIN_S + extra_s - time.monotonic(),
+        timeout=min(left_s + extra_s, max(left_s, SIGNALS_WITHIN_S)),
     )
     return reply
 

@@ -1,6 +1,8 @@
 """Which requests count as Teams' own."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import jwt
 import pytest
@@ -8,7 +10,7 @@ import pytest
 from tests.fakes.teams.state import APP, OTHER_TENANT
 from threadcrew.intake import webhooks
 from threadcrew.platforms import http
-from threadcrew.platforms.teams import tokens
+from threadcrew.platforms.teams import MANIFEST, tokens
 
 ELSEWHERE = "https://anyone.trafficmanager.net/amer/"
 
@@ -120,3 +122,17 @@ def test_a_known_key_waits_neither_long_for_new_ones_nor_for_anothers_fetch(team
 
     monkeypatch.setattr(http, "request", hang)
     assert (keys.get("current", tokens.KEYS_LAST_S), waits) == (known, [http.BRIEF_S])
+
+
+def test_a_stored_press_is_answered_within_five_seconds_however_slow_its_signals(crew, teams, monkeypatch):
+    crew.tell(teams, "hello")
+    waits = []
+    monkeypatch.setattr(webhooks, "wait", lambda _signals, timeout: waits.append(timeout))
+    assert crew.deliver(teams, teams.press(teams.posts[0], "download:1")) == 200
+    assert 0 < waits[0] < 3
+
+
+def test_the_longest_wait_leaves_a_second_of_the_ingress_timeout():
+    template = (Path(__file__).parents[4] / "template.yaml").read_text()
+    timeout = re.search(r"IngressFunction:\n.*?Timeout: (\d+)", template, re.DOTALL)[1]
+    assert webhooks.REPLY_WITHIN_S + MANIFEST.extra_wait_s + 1 <= int(timeout)
