@@ -7,7 +7,9 @@ from pydantic import AfterValidator, Field, model_validator
 from threadcrew.domain.bots.catalog import Outside
 from threadcrew.domain.federation import peers
 from threadcrew.domain.federation.peer_messages import LARGEST_PEER_MESSAGE
+from threadcrew.domain.messages.message import ROOM_ID
 from threadcrew.domain.settings import Federation, PeerRules
+from threadcrew.platforms import with_our_room_id
 from threadcrew_infra.config.fields import LowerCase, Mistake, Section, matching
 from threadcrew_infra.config.people import PersonId, Role
 
@@ -15,9 +17,16 @@ PeerName = Annotated[
     LowerCase, matching(peers.NAME, "a deployment's name is a letter a to z, and up to 23 of a to z, 0 to 9 and -")
 ]
 Caller = Annotated[LowerCase, matching(rf"{peers.NAME}|\*", 'write a peer\'s name, such as acme, or "*" for all')]
+_OfPeer = Annotated[
+    str, AfterValidator(lambda text: "".join((text.partition("/")[0].lower(), *text.partition("/")[1:])))
+]
+RoomAtPeer = Annotated[
+    _OfPeer,
+    AfterValidator(with_our_room_id),
+    matching(f"{peers.NAME}/{ROOM_ID}", "write a peer, a slash and an id, such as acme/C012AB3CD"),
+]
 AtPeer = Annotated[
-    str,
-    AfterValidator(lambda text: "".join((text.partition("/")[0].lower(), *text.partition("/")[1:]))),
+    _OfPeer,
     matching(f"{peers.NAME}/[A-Za-z0-9_-]+", "write a peer, a slash and an id, such as acme/U012AB3CD"),
 ]
 
@@ -31,7 +40,7 @@ class OutsideSection(Section):
     """The peers that may call the bot, by default those in `people` and `rooms`. `"*"` allows every peer."""
     people: tuple[AtPeer, ...] | None = None
     """Only these people may call the bot, by default all of those peers'. Write one as `acme/U012AB3CD`."""
-    rooms: tuple[AtPeer, ...] | None = None
+    rooms: tuple[RoomAtPeer, ...] | None = None
     """Only these rooms may call the bot, by default all of those peers'. Write one as `acme/C012AB3CD`."""
 
     @property

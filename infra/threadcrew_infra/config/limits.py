@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 
 from threadcrew.domain.messages.message import ROOM_ID
 from threadcrew.domain.settings import Limits, Retention
+from threadcrew.platforms import with_our_room_id
 from threadcrew_infra.config.fields import Mistake
 
 LARGEST = 50_000_000
@@ -62,7 +63,7 @@ def _checked_caps(limits: Limits) -> Limits:
         for name, amount in value.items() if isinstance(value, dict) else [(None, value)]:
             if amount is not None and not least <= amount <= most:
                 raise Mistake(advice, key) if name is None else Mistake(advice, key, name)
-    of_rooms = {room.rpartition(":")[2]: dollars for room, dollars in limits.room_monthly_dollars.items()}
+    of_rooms = {with_our_room_id(room).rpartition(":")[2]: cap for room, cap in limits.room_monthly_dollars.items()}
     for room in (room for room in of_rooms if not re.fullmatch(ROOM_ID, room)):
         raise Mistake("write the channel's or chat's id, such as C012AB3CD, not a name", "room_monthly_dollars", room)
     of_bots = {name.lower().removeprefix("@"): dollars for name, dollars in limits.bot_monthly_dollars.items()}

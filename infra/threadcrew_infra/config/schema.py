@@ -20,7 +20,7 @@ from threadcrew.domain.hosts import host as hosts
 from threadcrew.domain.messages.message import ROOM_ID
 from threadcrew.domain.messages.routing import NAME
 from threadcrew.domain.settings import BUILT_IN, CONCIERGE, DEFAULT_MODEL, MCP_KEY, SEARCH_KEY, TRANSCRIPTION, Settings
-from threadcrew.platforms import EXTERNAL
+from threadcrew.platforms import EXTERNAL, with_our_room_id
 from threadcrew_infra.config import materials
 from threadcrew_infra.config.crews import CrewSection
 from threadcrew_infra.config.crews import check as check_crews
@@ -65,7 +65,11 @@ def check_tools(tools: Iterable[str], config: "Config | Settings", *path: str) -
             raise Mistake(f"there is no tool or server named {server!r}. {advice}", *path, "tools", str(index))
 
 
-RoomId = Annotated[str, matching(ROOM_ID, "write the channel's or chat's id, such as C012AB3CD, not a name")]
+RoomId = Annotated[
+    str,
+    AfterValidator(with_our_room_id),
+    matching(ROOM_ID, "write the channel's or chat's id, such as C012AB3CD, not a name"),
+]
 HostName = Annotated[
     LowerCase, matching(hosts.NAME, "a host's name is one word of up to 40 letters a to z, digits, _ and -")
 ]

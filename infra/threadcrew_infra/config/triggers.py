@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from threadcrew.delivery.phrasebook import say_plainly
 from threadcrew.domain.messages.message import Address, Author, platform_of
@@ -14,12 +14,16 @@ from threadcrew.domain.settings import CONCIERGE, App
 from threadcrew.domain.triggers import definitions, posts, rooms
 from threadcrew.domain.triggers import trigger as records
 from threadcrew.domain.triggers.trigger import Trigger
-from threadcrew.platforms import PLATFORMS, trigger_support
+from threadcrew.platforms import PLATFORMS, trigger_support, with_our_room_id
 from threadcrew.platforms.trigger_support import EXAMPLE_PERSON, EXAMPLE_ROOM
 from threadcrew_infra.config.fields import Mistake, Section, matching
 from threadcrew_infra.config.trigger_sources import AwsSection, WebhookSection
 
-RoomName = Annotated[str, matching(rooms.ROOM, f"write a platform, a colon and a room's id, such as {EXAMPLE_ROOM}")]
+RoomName = Annotated[
+    str,
+    AfterValidator(with_our_room_id),
+    matching(rooms.ROOM, f"write a platform, a colon and a room's id, such as {EXAMPLE_ROOM}"),
+]
 PersonName = Annotated[
     str, matching(r"[a-z]+:[\w-]+", f"write a platform, a colon and a person's id, such as {EXAMPLE_PERSON}")
 ]

@@ -38,6 +38,7 @@ Where a platform differs, look here first:
 
 - Its token has to be fetched: `platforms/fetched_tokens.py`.
 - It wants JSON in every response: `replies_in` and `Inbound.acknowledge_other`.
+- It shows a room's id in another form than ours: `pasted_room_ids`.
 - Its ids do not sort: return a `Sent`.
 - Its events leave out a quotation, a room or a thread: set `is_partial`, and write the `complete` methods of `Lookups`.
 - It says something once that is needed later: `keeps_notes` and `platforms/notes.py`.
@@ -46,10 +47,12 @@ Where a platform differs, look here first:
 - A person has to accept a file: `uploads_on_consent`.
 """
 
+import re
 from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import unquote
 
 from threadcrew.domain.federation.calls import PEER
 from threadcrew.domain.messages.message import Address
@@ -80,6 +83,14 @@ _AT_A_PEER = Platform("another team's chat")
 def platform_at(address: Address) -> Platform:
     """The manifest for an address. A peer's call gets a placeholder with no adapter: nothing is posted there."""
     return _AT_A_PEER if address.platform == PEER else PLATFORMS[address.platform]
+
+
+def with_our_room_id(typed: str) -> str:
+    """Replaces a room's id or link, as its platform shows it, with our id. A `platform:` or `peer/` before it stays."""
+    for pasted in filter(None, (platform.pasted_room_ids for platform in EXTERNAL.values())):
+        if found := re.fullmatch(rf"((?:[\w@-]+[:/]){{0,2}}?){pasted}", typed):
+            return found[1] + unquote(found[2])
+    return typed
 
 
 def direct_chat_beside(place: Address, person: str) -> Address:

@@ -52,6 +52,9 @@ class Platform(Record, frozen=True):
     """A looser pattern, which catches mistakes where an owner types a person's id."""
     typed_room_ids: str = ""
     """A pattern for a room's id that an owner types. The console runs both, so they must be valid JavaScript too."""
+    pasted_room_ids: str = ""
+    """A pattern for a room's id or link as the platform shows it, if that is not our id. Its one group is ours,
+    perhaps percent-encoded. It must be valid JavaScript too."""
     example_person_id: str = ""
     anonymous_prefix: str = ""
     """The prefix of the id of an author who writes in a chat's name."""

@@ -7,7 +7,7 @@ from typing import Literal
 from threadcrew.domain.record import Record
 
 MAX_MESSAGE_CHARS = 40_000
-ROOM_ID = "[A-Za-z0-9_-][A-Za-z0-9_.@%-]{0,99}"
+ROOM_ID = "[A-Za-z0-9_-][A-Za-z0-9_.@-]{0,99}"
 """A pattern that fits the id of a shared room on any platform."""
 
 

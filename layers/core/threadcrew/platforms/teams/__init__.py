@@ -14,6 +14,10 @@ MANIFEST = Platform(
     person_ids=GUID,  # the object id in Entra
     typed_person_ids=GUID,
     typed_room_ids=r"[A-Za-z0-9_-]{1,87}@thread\.(?:tacv2|skype|v2)",
+    pasted_room_ids=(
+        r"(?:https://teams\.(?:microsoft\.com|cloud\.microsoft)/l/(?:channel|chat|team)/)?"
+        r"19(?::|%3[Aa])([A-Za-z0-9_-]{1,87}(?:@|%40)thread\.(?:tacv2|skype|v2))(?:[/?].*)?"
+    ),
     example_person_id="6e0b7c1a-52d4-4f3e-9a81-0c5d2b7e4f19",
     anonymous_prefix="anonymous-",
     direct_chat_prefix="@",

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from threadcrew.api.fields import Id, OneLine, RequestBody
+from threadcrew.api.routes.console.fields import PastedRoom
 from threadcrew.console import bots
 from threadcrew.domain.bots import bot as records
 from threadcrew.domain.bots.bot import BotVersion, Contents
@@ -20,10 +21,14 @@ _MOST_LISTED = 200
 
 FileName = Annotated[str, Field(max_length=200)]
 Ids = Annotated[list[Id], Field(max_length=_MOST_LISTED)]
-RoomIds = Annotated[list[Annotated[str, Field(pattern=f"^{ROOM_ID}$")]], Field(max_length=_MOST_LISTED)]
+RoomIds = Annotated[list[Annotated[str, Field(pattern=f"^{ROOM_ID}$"), PastedRoom]], Field(max_length=_MOST_LISTED)]
 PeerName = Annotated[str, Field(pattern=rf"^({peers.NAME}|\*)$", description='"*" stands for all.')]
 AtPeer = Annotated[str, Field(pattern=rf"^{peers.NAME}/[A-Za-z0-9_-]{{1,100}}$", description="Such as acme/U012AB3CD.")]
 AtPeers = Annotated[list[AtPeer], Field(max_length=_MOST_LISTED)]
+RoomAtPeer = Annotated[
+    str, Field(pattern=rf"^{peers.NAME}/{ROOM_ID}$", description="Such as acme/C012AB3CD."), PastedRoom
+]
+RoomsAtPeers = Annotated[list[RoomAtPeer], Field(max_length=_MOST_LISTED)]
 RoleName = Annotated[str, Field(pattern=rf"^({MEMBER}|{ADMIN}|{GUEST}|{OUTSIDER}|{ANONYMOUS}|[1-9][0-9]{{0,19}})$")]
 ToolName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}(\.[A-Za-z0-9_./-]{1,128})?$")]
 
@@ -54,7 +59,7 @@ class OutsideRules(RequestBody):
     callable: bool = False
     peers: Annotated[list[PeerName], Field(max_length=_MOST_LISTED)] | None = None
     people: AtPeers | None = None
-    rooms: AtPeers | None = None
+    rooms: RoomsAtPeers | None = None
 
     @classmethod
     def of(cls, rules: Outside) -> Self:

@@ -3,13 +3,14 @@
 from typing import Annotated, Any, Self
 
 from aws_lambda_powertools.event_handler.openapi.params import Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from threadcrew.api.fields import Time, from_record
 from threadcrew.console.audit import person_of
 from threadcrew.domain import audit
 from threadcrew.domain.settings import Language
 from threadcrew.domain.usage import Spend
+from threadcrew.platforms import with_our_room_id
 from threadcrew.store.reader import END_OF_TIME
 
 Cursor = Annotated[str | None, Query(max_length=64, description="An earlier page's `next`, with the same filters.")]
@@ -17,6 +18,8 @@ TimeFilter = Annotated[float, Query(ge=0, le=END_OF_TIME, description="Seconds s
 TextFilter = Annotated[str | None, Query(max_length=200)]
 PersonFilter = Annotated[str | None, Query(max_length=200, description="A person's id, or their name or a part of it.")]
 InLanguage = Annotated[Language, Query(description="The language of reasons and other text that we write.")]
+PastedRoom = BeforeValidator(lambda room: with_our_room_id(room) if isinstance(room, str) else room)
+"""Also takes a room's id or link as its platform shows it."""
 
 
 class Cost(BaseModel):

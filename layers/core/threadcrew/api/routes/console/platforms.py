@@ -27,4 +27,5 @@ def list_platforms() -> ChatPlatforms:
 
 def _shown(name: str, platform: Platform) -> ChatPlatform:
     person_ids = f"(?:{re.escape(platform.anonymous_prefix)})?(?:{platform.typed_person_ids})"
-    return ChatPlatform(name=name, title=platform.title, person_ids=person_ids, room_ids=platform.typed_room_ids)
+    room_ids = "|".join(filter(None, (platform.typed_room_ids, platform.pasted_room_ids)))
+    return ChatPlatform(name=name, title=platform.title, person_ids=person_ids, room_ids=room_ids)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from threadcrew.api.call import Call, require_access_granting, require_owner
 from threadcrew.api.fields import Done, IdInPath, Limit, RequestBody, Time, from_record
-from threadcrew.api.routes.console.fields import InLanguage
+from threadcrew.api.routes.console.fields import InLanguage, PastedRoom
 from threadcrew.console import triggers
 from threadcrew.delivery.phrasebook import say_plainly
 from threadcrew.domain.denials import Denial
@@ -29,7 +29,9 @@ _EVENTS_LISTED = 5
 
 Short = Annotated[str, Field(max_length=100)]
 Room = Annotated[
-    str, Field(pattern=r"^[A-Za-z0-9_@.-]+(:[A-Za-z0-9_@.-]+){1,2}$", max_length=200, description=f"As {EXAMPLE_ROOM}.")
+    str,
+    Field(pattern=r"^[A-Za-z0-9_@.-]+(:[A-Za-z0-9_@.-]+){1,2}$", max_length=200, description=f"As {EXAMPLE_ROOM}."),
+    PastedRoom,
 ]
 Expression = Annotated[str, Field(max_length=MAX_EXPRESSION_CHARS, description="JMESPath over an event's body.")]
 Request = Annotated[str, Field(max_length=MAX_REQUEST_CHARS, description="Empty if its events only end waits.")]
