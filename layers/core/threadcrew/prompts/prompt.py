@@ -21,7 +21,8 @@ STALE_AFTER_S = 600
 def system(bot: str, message: Message, *persona: object) -> str:
     """Build the system prompt. What changes least comes first, for the provider's cache."""
     identity = TEXTS["system"].format(bot=bot, platform=platform_at(message.address).title)
-    return joined(identity, *persona, TEXTS["owner" if message.author.owner else "not_owner"])
+    rank = "guest" if message.author.home else "owner" if message.author.owner else "not_owner"
+    return joined(identity, *persona, TEXTS[rank])
 
 
 def wishes(preferences: Preferences) -> str:

@@ -54,7 +54,7 @@ def _called(task: Task, caller: Caller) -> str:
     place = caller.place
     return joined(
         TEXTS["for_a_peer"].format(peer=caller.peer),
-        not caller.our_url and TEXTS["for_a_peer_without_files"],
+        TEXTS["answering" if caller.our_url else "for_a_peer_without_files"],
         place and TEXTS["in_a_peers_chain"].format(step=place.step, steps=place.steps),
         place and place.plan and TEXTS["in_a_peers_plan"],
         place and place.is_proposal and TEXTS["proposal"],
