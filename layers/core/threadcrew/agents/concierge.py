@@ -87,7 +87,7 @@ async def answer(job: Job) -> Result:
 
 
 def system(message: Message, instructions: str, wishes: str = "") -> str:
-    duty = joined(TEXTS["concierge"], TEXTS["saved_crews"]["for_the_concierge"])
+    duty = joined(TEXTS["concierge"], not message.author.home and TEXTS["saved_crews"]["for_the_concierge"])
     return prompt.system(CONCIERGE, message, duty, instructions, TEXTS["answering"], wishes)
 
 

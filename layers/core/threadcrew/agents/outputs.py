@@ -15,7 +15,7 @@ class HandOver(BaseModel):
 
 
 class AskPlanner(BaseModel):
-    """For a job for several bots, a discussion, a proposal, software, or an unlisted specialist."""
+    """For several bots, a task room, discussion, proposal, software, or an unlisted specialist."""
 
 
 class AskDesigner(BaseModel):

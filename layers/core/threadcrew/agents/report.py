@@ -13,7 +13,9 @@ from threadcrew.domain.settings import CONCIERGE
 from threadcrew.domain.task.attempt_results import Report, Result, TakenResult
 from threadcrew.domain.task.task import FinishedStep
 from threadcrew.domain.text.protocol import strip_protocol
+from threadcrew.files.model_inputs import Reading
 from threadcrew.prompts import prompt
+from threadcrew.prompts.attachments import attachments
 from threadcrew.prompts.fences import fenced, joined
 from threadcrew.prompts.texts import TEXTS
 
@@ -47,7 +49,8 @@ async def _ask(job: Job, sent_back: str = "") -> Reply:
     plan = job.task.plan
     system = prompt.system(CONCIERGE, job.message, TEXTS["report"], prompt.wishes(job.preferences))
     outline = plan and fenced("plan", prompt.outline(plan))
-    context = job.facts, job.history().text, outline, prompt.results(job.earlier, numbered=True), sent_back
+    unread = attachments(Reading(unread=job.task.missing))
+    context = job.facts, job.history().text, outline, prompt.results(job.earlier, numbered=True), unread, sent_back
     return await job.ask(Prompt(system, prompt.request(job.message, job.now, *context), output=outputs.FinalReport))
 
 

@@ -26,7 +26,7 @@ def attachments(reading: Reading) -> str:
 
 
 def told(file: Unread) -> str:
-    return str(TEXTS["files"][file.why].format(encoding=file.encoding))
+    return str(TEXTS["files"][file.reason].format(encoding=file.encoding))
 
 
 def by_name(files: Iterable[File]) -> str:

@@ -97,9 +97,7 @@ class History(NamedTuple):
 
 def words_of(line: Line) -> str:
     """Return all that a person sees of a message: files, text, speech and forwards."""
-    forwards = (
-        _WORDS["forwarded" if each.author else "unsigned"].format(quote=each) for each in line.forwards
-    )
+    forwards = (_WORDS["forwarded" if each.author else "unsigned"].format(quote=each) for each in line.forwards)
     spoken = line.spoken and _WORDS["spoken"].format(words=line.spoken)
     return "\n".join(filter(None, [*_files(line), line.text, spoken, *forwards]))
 

@@ -68,7 +68,7 @@ def task_for(asked: Message, call: wire.Begin, our_url: str, now: float, limits:
     return Task.of(asked, Scope(address.installation_key, address.room, only=()), (), State.RUNNING, now).replace(
         steps=(Step(call.bot, duty=chain.duty if chain else ""),),
         sent_back=Result(chain.sent_back.text, fault=chain.sent_back.fault) if chain and chain.sent_back else None,
-        missing=(Unread("attachments", "unfetched"),) if lacks_files else (),
+        missing=(Unread("attachments", "unsent"),) if lacks_files else (),
         needs=Needs(from_peer=True) if call.files else None,
         caller=listening(caller, call, limits),
         queues=False,

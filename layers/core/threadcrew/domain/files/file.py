@@ -31,9 +31,18 @@ _NOT_TEXT = ("image/", "audio/", "video/", "font/")
 Form = Literal["text", "image", "source", "copy", "tables", "rendition"]
 Why = (
     Literal["unfetched", "type", "size", "cut", "refused", "guessed", "unheard", "silent", "part", "pictures"]
-    | Literal["rows", "uncrossed"]
+    | Literal["rows", "uncrossed", "unsent"]
     | Problem
 )
+_KNOWN_PARTS = {
+    "start_of_thread": "part_thread_start",
+    "message": "part_quotation",
+    "quotation": "part_quotation",
+    "rest_of_quotation": "part_quotation_end",
+    "attachment": "part_file",
+    "file": "part_file",
+}
+"""The kinds of unreadable part that have a text of their own, and the keys of those texts."""
 
 
 class File(Record, frozen=True):
@@ -109,8 +118,13 @@ class Unread(Record, frozen=True):
     encoding: str = ""
 
     @property
+    def reason(self) -> str:
+        """The key of the text for the model, and of the one for the room."""
+        return _KNOWN_PARTS.get(self.name, self.why) if self.why == "part" else self.why
+
+    @property
     def note(self) -> Phrase:
-        return phrase(f"unread.{self.why}", name=self.name, **({"encoding": self.encoding} if self.encoding else {}))
+        return phrase(f"unread.{self.reason}", name=self.name, **({"encoding": self.encoding} if self.encoding else {}))
 
 
 class Link(Record, frozen=True):
