@@ -31,7 +31,9 @@ def test_a_guest_joins_reads_writes_and_is_removed(federation, pages, tmp_path):
     assert federation.globex.watch.outlets_with("Before you came") == ["a peer", "a web room or mirror"]
 
     say(ben, "@writer hello from globex")
-    expect(ada.get_by_text("so no bot will answer this")).to_be_visible()
+    expect(ben.get_by_text("so no bot will answer this")).to_be_visible()
+    expect(messages(ada).last).to_contain_text("hello from globex")
+    expect(ada.get_by_text("so no bot will answer this")).to_be_hidden()
     act_on(messages(ada).last, "Reply")
     (file := tmp_path / "terms.txt").write_text("the terms")
     pick(ada, file)

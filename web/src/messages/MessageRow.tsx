@@ -40,7 +40,6 @@ export function MessageRow({ room, message, continues, isFound }: Props) {
   const { id, sender, at, quote, removed } = message;
   const name = senderName(sender);
   const isForMe = sender.kind === "person" && message.mentions.includes(myId());
-  const isUnheeded = message.unheeded && (!room.home || sender.id === myId()); // other guests are not told
   const marks = { continues, found: isFound, "pointed-at": isPointedAt, "for-me": isForMe };
   const classes = Object.entries(marks).flatMap(([mark, holds]) => (holds ? mark : []));
   const time = (
@@ -79,7 +78,12 @@ export function MessageRow({ room, message, continues, isFound }: Props) {
           <Body room={room} message={message} />
         )}
         <Attachments room={room.id} message={message} />
-        {!removed && isUnheeded && <p class="message-edited">{shared.unheeded}</p>}
+        {message.unheeded && <p class="message-edited">{shared.unheeded}</p>}
+        {message.refusal && (
+          <div class="message-edited" role="alert">
+            <Markdown text={message.refusal} />
+          </div>
+        )}
         {!removed && <Status message={message} />}
         {recall && <Recalling onUndo={() => undo(recall)} />}
       </div>

@@ -65,16 +65,17 @@ class Message(BaseModel):
     buttons: list[Button]
     room: str | None = Field(description="The task room that a `room` card leads to.")
     growing: bool = Field(description="A bot is still writing it.")
-    unheeded: bool = Field(description="A guest has meant it for a bot, and it has started nothing.")
+    unheeded: bool = Field(description="You have meant it for a bot, as a guest, and it has started nothing.")
+    refusal: str | None = Field(description="Markdown: why a bot that had taken your request, as a guest, refused it.")
     edited_at: Time | None
     removed: Literal["recalled", "deleted"] | None
 
 
-def shown(store: Store, room: str, entries: list[Entry]) -> list[Message]:
+def shown(store: Store, room: str, entries: list[Entry], to: Account) -> list[Message]:
     """Converts entries to messages. Names and quotes are looked up now, so that they are never stale."""
     quoted = store.rooms.entries(room, (entry.quote for entry in entries if entry.quote))
     people = store.accounts.named(each.author for each in (*entries, *quoted.values()) if each.sender == "person")
-    return [_message(entry, quoted.get(entry.quote or 0), people) for entry in entries]
+    return [_message(entry.as_seen_by(to.id), quoted.get(entry.quote or 0), people) for entry in entries]
 
 
 def _message(entry: Entry, quoted: Entry | None, people: Mapping[str, Account]) -> Message:
@@ -91,6 +92,7 @@ def _message(entry: Entry, quoted: Entry | None, people: Mapping[str, Account]) 
         room=entry.room or None,
         growing=entry.is_growing,
         unheeded=entry.is_unheeded,
+        refusal=entry.refusal or None,
     )
 
 

@@ -7,7 +7,7 @@ from threadcrew.domain.builds.project import Version
 from threadcrew.domain.messages.conversations import Conversation
 from threadcrew.domain.task.attempt_results import Report
 from threadcrew.domain.task.effects import Change, Effect
-from threadcrew.domain.task.task import Task
+from threadcrew.domain.task.task import State, Task
 from threadcrew.store import Batch
 from threadcrew.tasks import host_charges
 
@@ -45,7 +45,11 @@ def on_conversation(conversation: Conversation, task: Task, effects: Sequence[Ef
 
 
 def routed(batch: Batch, before: Task | None, task: Task, effects: list[Effect]) -> list[Effect]:
-    """Turns the posts of a peer's call into peer messages, and copies an approval to deciders outside the room."""
+    """Redirects the posts of a peer's call and a guest's refusal, and copies an approval to deciders elsewhere."""
+    if task.author.home and task.state is State.REFUSED:
+        from threadcrew.domain.federation import guest_view
+
+        effects = guest_view.with_private_refusal(task, effects)
     if not (task.caller or task.deciders):
         return effects
     from threadcrew.tasks import deciders, peer_replies

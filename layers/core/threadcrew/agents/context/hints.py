@@ -34,6 +34,7 @@ def told_hint(
 
 def _said_between(store: Store, task: Task, since: str, hint: Message, zone: tzinfo | None) -> str:
     newest = islice(store.history.newest_first(task.address), LONGEST_PAGE)
-    between = (line for line in newest if line.order is not None and since < line.order and line.precedes(hint))
+    later = (line for line in newest if line.order is not None and since < line.order)
+    between = (line for line in later if line.precedes(hint) and line.is_for(task.author))
     lines, left_out = window.fitting(between, _HISTORY_CHARS)
     return joined(left_out and TEXTS["history"]["left_out"], lines and History(tuple(reversed(lines)), zone).text)

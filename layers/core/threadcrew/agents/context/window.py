@@ -37,14 +37,13 @@ def visible_to(task: Task, message: Message) -> Callable[[Line], bool]:
     """Return a test of whether a step may see a line of its conversation (guarantee 5)."""
     if not task.sees_conversation:
         return lambda _: False
-
-    def is_visible(line: Line) -> bool:
-        if task.author.home and any(quote.is_event for quote in line.forwards):  # guests are shown no trigger's event
-            return False
-        is_earlier = line.stood_before(message, task.created_at) if task.is_chain else line.precedes(message)
-        return is_earlier or line.came_while_waiting(message, task.features.waits.ended_at)
-
-    return is_visible
+    return lambda line: (
+        line.is_for(task.author)
+        and (
+            (line.stood_before(message, task.created_at) if task.is_chain else line.precedes(message))
+            or line.came_while_waiting(message, task.features.waits.ended_at)
+        )
+    )
 
 
 def history_for(

@@ -127,7 +127,7 @@ def send(room: IdInPath, body: NewMessage) -> Message:
     draft = message_writes.Draft(
         body.client_id, body.text, body.thread, mentions, body.quote, tuple(body.files), body.time_zone
     )._replace(via_limited_token=call.has_limited_token)
-    return shown(call.store, room, [message_writes.send(call.deployment, call.account, room, draft)])[0]
+    return shown(call.store, room, [message_writes.send(call.deployment, call.account, room, draft)], call.account)[0]
 
 
 @router.patch("/rooms/<room>/messages/<message>", summary="Edit a message of yours")
@@ -167,5 +167,5 @@ def press(room: IdInPath, message: NumberInPath, body: Press) -> Pressed:
 
 
 def _messages(room: str, page: message_pages.EntryPage) -> Messages:
-    messages = shown(current_call().store, room, page.entries)
+    messages = shown(current_call().store, room, page.entries, current_call().account)
     return Messages(version=page.version, messages=messages, next=str(page.next) if page.next else None)

@@ -155,7 +155,7 @@ def decline_invitation(invitation: IdInPath) -> Done:
 def list_pending(room: IdInPath) -> Pendings:
     call = current_call()
     waiting = guest_requests.of(call.store, membership.joined(call.store, room, call.account), call.account)
-    pairs = zip(waiting, shown(call.store, room, [each.entry for each in waiting]), strict=True)
+    pairs = zip(waiting, shown(call.store, room, [each.entry for each in waiting], call.account), strict=True)
     pending = [from_record(Pending, each, message=message, failure=_problem(each.failure)) for each, message in pairs]
     return Pendings(pending=pending)
 

@@ -4,9 +4,13 @@ A notice stays at the home unless a rule here lets it out, since notices can nam
 sign-in, show a call's arguments, or answer one person's command.
 """
 
-from threadcrew.domain.messages.posts import Answer, Button, Notice, Section
+from collections.abc import Iterable
+
+from threadcrew.domain.messages.posts import Answer, Button, EphemeralMessage, Notice, Section
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task import guest_rights
+from threadcrew.domain.task.effects import Effect
+from threadcrew.domain.task.task import Task
 
 _FOR_ALL = ("task.paused", "question.budget", "progress.of_steps", "progress.ended")
 """The beginnings of the keys of the notices that guests see of anyone's task, besides its plan."""
@@ -38,6 +42,16 @@ def of_answer(answer: Answer) -> Answer:
     """Returns an answer or a delivery as guests see it. Only our labels and notes differ."""
     sections = (each for each in answer.sections if not (each.label and each.label.key in _OF_ONE_PERSON))
     return answer.replace(sections=tuple(Section(each.text, each.label and scrubbed(each.label)) for each in sections))
+
+
+def with_private_refusal(task: Task, effects: Iterable[Effect]) -> list[Effect]:
+    """Turns the notice that refuses a guest's task into a message for them alone."""
+    return [
+        EphemeralMessage(scrubbed(each.phrase, in_private=True), task.author.id, "")
+        if isinstance(each, Notice) and each.phrase == task.reason
+        else each
+        for each in effects
+    ]
 
 
 def scrubbed(words: Phrase, *, in_private: bool = False) -> Phrase:

@@ -15,7 +15,7 @@ MOST_KNOWN = 90
 MOST_ROTATIONS = 64
 """Key rotations are limited, since every message carries the proof of each."""
 
-Ability = Literal["call_files", "delays"]
+Ability = Literal["call_files", "delays", "refusals"]
 ABILITIES: tuple[Ability, ...] = get_args(Ability)
 """What we tell peers that we can do beyond the protocol's first form. Each of our messages carries the list."""
 

@@ -78,6 +78,7 @@ class Message(Record, frozen=True):
     buttons: Buttons = ()
     status: Word = ""
     """How a guest's request stands. A mirror ignores a card or a status that it does not know."""
+    refusal: Annotated[str, Meta(max_length=rooms.LONGEST_REFUSAL)] = ""
 
 
 Messages = Annotated[tuple[Message, ...], Meta(max_length=MESSAGES_A_PAGE)]
@@ -236,12 +237,17 @@ def told(entry: Entry, name: str = "") -> Message:
         card=entry.card or "",
         buttons=entry.buttons,
         status=entry.statuses[-1] if is_guests and entry.statuses else "",
+        refusal=entry.refusal,
     )
 
 
 def addressed(news: AnyNews, room: Room, peer: str) -> AnyNews:
-    """Adds what only this peer is told: its people's seats, and with the room's state, their bots."""
-    news = news.replace(seats=seats(room, peer))
+    """Fits news to one peer. It learns only its own people's seats and refusals, and with the state, their bots."""
+    messages = (
+        each if rooms.home_of(each.person or "") == peer else each.replace(is_unheeded=False, refusal="")
+        for each in news.messages
+    )
+    news = news.replace(seats=seats(room, peer), messages=tuple(messages))
     if not (isinstance(news, Changes) and news.state):
         return news
     loans = {account: room.loan_to(rooms.address(account, peer)) for account in news.seats}

@@ -1,6 +1,6 @@
 """A conversation's history, as it is stored."""
 
-from threadcrew.domain.messages.message import Attachment, Message, Quote
+from threadcrew.domain.messages.message import Attachment, Author, Message, Quote
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import CONCIERGE
 
@@ -74,6 +74,10 @@ class Line(Record, frozen=True):
     def is_answer_of(self, bot: str) -> bool:
         """False for a person or another app that goes by the bot's name."""
         return self.order is None and self.speaker == bot
+
+    def is_for(self, reader: Author) -> bool:
+        """Whether a bot may see the line on this person's behalf. A shared room's guest is shown no trigger's event."""
+        return not (reader.home and any(quote.is_event for quote in self.forwards))
 
     def precedes(self, message: Message) -> bool:
         """Whether the line is history for this message: neither a part of it, nor a later one that waits behind it."""

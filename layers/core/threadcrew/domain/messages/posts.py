@@ -114,7 +114,7 @@ class Notice(Record, frozen=True, tag="notice"):
 
 
 class EphemeralMessage(Record, frozen=True, tag="whisper"):
-    """The response to a button or a native command, for its user alone."""
+    """The response to a button or a native command, or a guest's refusal, for that person alone."""
 
     phrase: Phrase
     person: str

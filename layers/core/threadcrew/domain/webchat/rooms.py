@@ -12,6 +12,7 @@ MOST_ROOMS = 500
 """The most rooms that one account may be in."""
 LONGEST_NAME = 80
 MOST_BOTS_LENT = 10
+LONGEST_REFUSAL = 500
 CHANGES_LAST_S = 30 * 24 * 3600
 
 _STATUSES_KEPT = 20
@@ -223,6 +224,8 @@ class Entry(Record, frozen=True):
     """The room's version after this message's last change."""
     version: int = 0
     guest_view: GuestView | None = None
+    refusal: str = ""
+    """Why a guest's request was refused after it had been taken."""
 
     @property
     def summary(self) -> str:
@@ -240,6 +243,10 @@ class Entry(Record, frozen=True):
         view = self.guest_view
         return self.replace(text=view.text, buttons=view.buttons) if view else self.replace(buttons=())
 
+    def as_seen_by(self, account: str) -> "Entry":
+        """Only its author learns why no bot answers a guest's message."""
+        return self if account == self.author else self.replace(is_unheeded=False, refusal="")
+
     def showing(self, status: Status) -> "Entry":
         if self.statuses[-1:] == (status,):
             return self
@@ -247,7 +254,7 @@ class Entry(Record, frozen=True):
 
     def taken_away(self, how: Literal["recalled", "deleted"]) -> "Entry":
         emptied = self.replace(text="", mentions=(), quote=None, files=(), buttons=(), guest_view=None)
-        return emptied.replace(removed=how, is_growing=False)
+        return emptied.replace(removed=how, is_growing=False, is_unheeded=False, refusal="")
 
 
 class RoomChange(Record, frozen=True):

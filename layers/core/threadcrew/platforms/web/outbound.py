@@ -7,7 +7,7 @@ from threadcrew.domain.messages.message import Address, Mention
 from threadcrew.domain.messages.posts import Answer, Notice, PartialAnswer, Post
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task import questions
-from threadcrew.domain.webchat.rooms import CardKind, Entry, Room
+from threadcrew.domain.webchat.rooms import LONGEST_REFUSAL, CardKind, Entry, GuestView, Room, home_of
 from threadcrew.platforms.contract import Home, Outbound, Part, Refused
 from threadcrew.platforms.web import inbound, timeline
 from threadcrew.store import retrying
@@ -49,7 +49,18 @@ class WebOutbound(Outbound):
         self._change(post, message_id, lambda entry: entry.taken_away("deleted"))
 
     def send_ephemeral(self, post: Post, ephemeral: posts.EphemeralMessage, markdown: str) -> None:
-        """Do nothing: whoever pressed the button got the message as the API's response."""
+        """Put a guest's refusal on their request, or post it if their deployment could not show it there.
+
+        Whoever pressed a button got the message as the API's response.
+        """
+        home = home_of(ephemeral.person)
+        if not (home and post.request_id and (peer := self._store.peers.present(home))):
+            return
+        if peer.can("refusals"):
+            words = markdown[:LONGEST_REFUSAL]
+            self._change(post, post.request_id, lambda entry: entry if entry.removed else entry.replace(refusal=words))
+        else:
+            self.send(post, Part(markdown, guest_view=GuestView(markdown)))
 
     def open_room(self, post: Post, topic: str) -> Address:
         """Create a task room, which has no members until its author is invited."""

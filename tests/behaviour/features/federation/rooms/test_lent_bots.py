@@ -5,13 +5,17 @@ import pytest
 from tests.behaviour.agents.tools.conftest import running_tracker, tracker  # noqa: F401
 from tests.behaviour.connections.accounts import Accounts
 from tests.behaviour.connections.conftest import notes, running_notes  # noqa: F401
-from tests.behaviour.features.federation.rooms.people import Person, peer_messages, write
+from tests.behaviour.features.federation.rooms.people import Person, peer_messages, stored, write
 from tests.crews import planned, will_plan
 from tests.fakes.models import Use
 from tests.simulation import BOTS
 from threadcrew.domain.federation.room_messages import Request
+from threadcrew.domain.files.file import Unread
+from threadcrew.domain.task import basic_rules
 from threadcrew.domain.task.effects import Dispatch, Evict
 from threadcrew.domain.usage import Payer, Spend
+from threadcrew.features.federation import signatures
+from threadcrew.tasks.commits import transition
 
 ASK = Use("ask_person", question="Which tone?", choices=["Warm", "Dry"])
 
@@ -57,8 +61,8 @@ def test_a_request_is_one_task_at_the_home_however_often_it_arrives(
     again = Request(room, "bob", seats["bob"], 1, "send", client_id="a", text="@writer")
     write(network, "globex", "acme", again)
     bea.send(mirror, "@writer me too")
-    request, answer, beas = bob.messages(mirror)
-    assert (acme.model.bots, globex.model.calls, beas["unheeded"]) == (["writer"], [], True)
+    request, answer, _ = bob.messages(mirror)
+    assert (acme.model.bots, globex.model.calls, bea.messages(mirror)[-1]["unheeded"]) == (["writer"], [], True)
     assert (request["statuses"], request["unheeded"], answer["sender"]["id"]) == (["done"], False, "writer.acme")
     assert acme.store.tasks.get(alice.messages(room)[0]["task"]).author.name == "Bob (globex)"
     bob.send(mirror, "Shorter", quote=answer["id"])
@@ -76,6 +80,39 @@ def test_another_bot_or_a_command_is_refused_to_the_guest_alone(acme, alice, bob
     assert "no admin of this room has let you use @researcher. You can ask @" in first == second
     assert [words.partition(".")[0] for words in others] == ["A guest cannot do that"] * len(commands)
     assert (alice.texts(room), acme.model.calls, list(acme.store.tasks.finished())) == ([], [], [])
+
+
+@pytest.mark.usefixtures("lent")
+def test_a_refusal_after_a_model_has_run_is_for_the_guest_alone(network, acme, alice, bob, bea, ivy, room, mirror):
+    rooms = {alice: room, bob: mirror, bea: bea.join(alice, room), ivy: ivy.join(alice, room)}
+    acme.model.queue("writer", Use("schedule"))
+    bob.send(mirror, "@writer a poem every day at nine")
+    bea.send(mirror, "@writer me too")
+    seen = [[(bool(each["refusal"]), each["unheeded"]) for each in who.messages(at)] for who, at in rooms.items()]
+    nothing = [(False, False)] * 2
+    assert seen == [nothing, [(True, False), (False, False)], [(False, False), (False, True)], nothing]
+    at_a_third = stored(network.crews["initech"])
+    assert ("me too" in at_a_third, "A guest cannot" in at_a_third, "unheeded" in at_a_third) == (True, False, False)
+    bob("POST", f"/rooms/{mirror}/messages/1/recall")
+    assert bob.messages(mirror)[0]["refusal"] is None
+
+
+def test_a_guest_whose_release_shows_no_refusals_reads_one_in_the_room(acme, alice, bob, room, mirror, monkeypatch):
+    monkeypatch.setattr(signatures, "ABILITIES", ())
+    alice.lend(room, bob.address, "writer", "concierge")
+    acme.model.queue("writer", Use("schedule"))
+    bob.send(mirror, "@writer a poem every day at nine")
+    assert [text[:14] for text in bob.texts(mirror)] == ["@writer a poem", "A guest cannot"]
+
+
+@pytest.mark.usefixtures("lent")
+def test_a_guest_is_told_a_refusal_of_any_kind(acme, bob, mirror):
+    bob.send(mirror, "@writer look", hold=Dispatch)
+    (task,) = unfinished(acme)
+    why = Unread("note.ogg", "unheard").note
+    transition(acme.deployment, task.id, lambda task, _: basic_rules.refuse(task, why))
+    bob.network.settle()
+    assert "note.ogg" in bob.messages(mirror)[0]["refusal"]
 
 
 def test_an_admin_lends_only_what_they_may_use_and_lend(network, acme, alice, bob, olive, room, mirror):
@@ -128,19 +165,39 @@ def test_a_guests_task_has_no_facts_memories_other_rooms_or_later_work(acme, ali
 
     acme.model.queue("writer", Use("schedule"))
     bob.send(mirror, "@writer a poem every day at nine")
-    assert bob.texts(mirror)[-1].startswith("A guest cannot do that")
+    assert bob.messages(mirror)[-1]["refusal"].startswith("A guest cannot do that")
     bob.send(mirror, "@concierge hello")
     assert {"schedule", "ask_designer", "build", "personalise", "trigger"}.isdisjoint(acme.model.calls[-1].tools)
 
 
-def test_a_guests_bot_reads_their_file_and_no_triggers_event(network, acme, alice, bob, olive, room, mirror):
+@pytest.fixture
+def fire(network, acme, alice, olive, room):
     alice("PUT", f"/rooms/{room}/members/olive", {})
     hook = {"name": "ci", "webhook": {"signature": "bearer"}, "room": f"web:home:{room}", "request": "@editor look"}
     secret = olive("POST", "/triggers", hook)["secret"]
     network.wait(60)
-    acme.request("/hooks/ci", {"authorization": f"Bearer {secret}"}, b'{"log": "SECRET event"}')
-    acme.model.queue("editor", "Seen")
-    network.wait(60)
+
+    def fire():
+        acme.request("/hooks/ci", {"authorization": f"Bearer {secret}"}, b'{"log": "SECRET event"}')
+        acme.model.queue("editor", "Seen")
+        network.wait(60)
+
+    return fire
+
+
+def test_a_guests_answer_to_a_question_brings_no_triggers_event_with_it(acme, alice, bob, room, mirror, fire):
+    alice.lend(room, bob.address, "writer")
+    acme.model.queue("writer", ASK, "Here it is")
+    bob.send(mirror, "@writer a poem")
+    fire()
+    alice.send(room, "MEANWHILE")
+    bob.send(mirror, "Neither", quote=bob.card(mirror, "question")["id"])
+    seen = str(acme.model.last("writer"))
+    assert ("Neither" in seen, "MEANWHILE" in seen, "SECRET" in seen) == (True, True, False)
+
+
+def test_a_guests_bot_reads_their_file_and_no_triggers_event(network, acme, alice, bob, room, mirror, fire):
+    fire()
     alice.send(room, "@writer hers")
     assert "SECRET event" in acme.model.last("writer").user
     alice.lend(room, bob.address, "writer")

@@ -8,11 +8,9 @@ from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.messages.message import Message
 from threadcrew.domain.task.commands import parse_bare
 from threadcrew.domain.task.task import State, task_id
-from threadcrew.domain.webchat.rooms import Entry, Loan
+from threadcrew.domain.webchat.rooms import LONGEST_REFUSAL, Entry, Loan
 from threadcrew.intake import bare_commands, reception
 from threadcrew.tasks.transaction import Transaction
-
-_LONGEST_REFUSAL = 500
 
 
 def receive(transaction: Transaction, incoming: InboundMessage) -> str:
@@ -26,7 +24,7 @@ def receive(transaction: Transaction, incoming: InboundMessage) -> str:
     if task and task.state is State.REFUSED and task.reason:
         transaction.note(message.address.room_key, Audit("guest_refused", message.author.id, reason=task.reason.key))
         words = say_plainly(guest_view.scrubbed(task.reason, in_private=True), transaction.settings.language)
-        raise Denial("forbidden", "refused_by_home", words[:_LONGEST_REFUSAL])
+        raise Denial("forbidden", "refused_by_home", words[:LONGEST_REFUSAL])
     reception.decide(transaction, incoming)
     return transaction.task_asked_by(message)
 

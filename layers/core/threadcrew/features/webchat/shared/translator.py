@@ -45,6 +45,7 @@ class Translator:
             edited_at=message.edited_at and min(message.edited_at, now),
             is_growing=message.is_growing,
             is_unheeded=message.is_unheeded,
+            refusal=message.refusal,
             removed=None,
         )
         if message.person:
