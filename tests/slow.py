@@ -13,6 +13,7 @@ SLOW = (
     "e2e/embedded/test_state.py",
     "e2e/federation/test_first_release.py",
     "e2e/federation/test_tls.py",
+    "e2e/federation/test_tunnels.py",
     "e2e/hosts/test_builds.py",
     "e2e/hosts/test_mcp_servers.py",
     "e2e/hosts/test_opencode.py",

@@ -22,6 +22,8 @@ class Partner:
 
     def __init__(self, name, stack, *options, verify=True):
         self.name, self.stack, self._options = name, stack, options
+        self.tunnel = ()
+        """The option that gives peers another address than the stack's own."""
         self.http = stack.enter_context(httpx.Client(timeout=60, trust_env=False, verify=verify))
         stack.config["federation"] = {"name": name, "hub": name == "hub"}
         stack.config["bots"] = stack.config["bots"] | {"translator": TRANSLATOR}
@@ -46,7 +48,7 @@ class Partner:
         return response.json()
 
     def invitation_for(self, name):
-        return json.loads(self.run("peers", "invite", name, "--json"))["invitation"]
+        return json.loads(self.run("peers", "invite", name, "--json", *self.tunnel))["invitation"]
 
     def group(self):
         return self("POST", "/rooms", client_id=uuid.uuid4().hex, name=uuid.uuid4().hex, members=[])["id"]
@@ -96,7 +98,7 @@ def federate(hub, *members):
     with ThreadPoolExecutor() as threads:
         list(threads.map(Partner.start, (hub, *members)))
     for member in members:
-        member.run("peers", "join", hub.invitation_for(member.name))
+        member.run("peers", "join", hub.invitation_for(member.name), *member.tunnel)
 
     def all_know_the_others_bots():
         for each in (*members, hub):

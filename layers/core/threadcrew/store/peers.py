@@ -23,6 +23,11 @@ class Peers(Reader):
     def identity(self) -> Identity | None:
         return self._get(keys.IDENTITY, Identity)
 
+    def our_address(self, own: str) -> str:
+        """Where peers fetch our files. A tunnel counts only until the stack has an `https://` address of its own."""
+        identity = None if own.startswith("https://") else self.identity()
+        return (identity and identity.tunnel) or own
+
     def get(self, name: str) -> Peer | None:
         """The peer with this name, even if it has been removed."""
         return self._get(keys.peer(name), Peer)

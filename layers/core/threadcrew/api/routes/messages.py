@@ -103,7 +103,7 @@ def changes(room: IdInPath, after: Annotated[int, Query(ge=0, lt=10**12)], threa
     marks = call.store.rooms.read_marks_in(room)
     return Changes(
         version=page.version,
-        messages=shown(call.store, room, page.entries),
+        messages=shown(call.store, room, page.entries, call.account),
         more=page.version < found.version,
         room_changed=page.has_room_changed,
         reset=page.is_lost,

@@ -56,6 +56,8 @@ class Identity(Record, frozen=True):
     serial: int = 0
     """The serial of the latest introduction. A hub keeps its own count here."""
     version: int = 0
+    tunnel: str = ""
+    """The address that a local stack has given peers in place of its own."""
 
     @property
     def first_key(self) -> str:

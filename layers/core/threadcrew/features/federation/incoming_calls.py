@@ -26,7 +26,7 @@ def begin(arrival: Arrival, call: wire.Begin) -> None:
     if known := _known(transaction, peer, call.key):
         return _answer_repeat(transaction, known, call)
     asked = served_calls.message(peer, call, transaction.now)
-    our_url = transaction.settings.url if arrival.sender.can("call_files") else ""
+    our_url = transaction.store.peers.our_address(transaction.settings.url) if arrival.sender.can("call_files") else ""
     task = served_calls.task_for(asked, call, our_url, transaction.now, transaction.limits)
     received = Audit("received", task.author.id, reason=f"call:{call.key}")
     if why := _objection(arrival, task, call):

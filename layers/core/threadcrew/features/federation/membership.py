@@ -57,6 +57,8 @@ def invite(deployment: Deployment, name: str, our_url: str | None = None) -> Inv
 
     def work(transaction: Transaction) -> str:
         transaction.note(subject_of(name), Audit("peer_invited", OWNER.id))
+        if our_url:
+            _keep_tunnel(transaction, our_url)
         return links.issue(transaction, INVITATION_LASTS_S, peer=name)
 
     return Invitation(identity.name, url, identity.first_key, name, commit(deployment, work)[0])
@@ -78,7 +80,7 @@ def join(deployment: Deployment, post: transport.HttpPost, invitation: Invitatio
         if not (identity.hub and before and before.joined_at):
             remove(deployment, invitation.hub, forget=not (before and before.removed_by))
         raise Denial("conflict", objection.cause, f"{invitation.hub} has not let us join. {objection.words}")
-    commit(deployment, partial(_confirm_join, invitation))
+    commit(deployment, partial(_confirm_join, invitation, our_url or ""))
 
 
 def rotate(deployment: Deployment) -> str:
@@ -181,7 +183,14 @@ def _take_as_hub(invitation: Invitation, transaction: Transaction) -> None:
         transaction.also(lambda batch: batch.put_identity(identity.replace(hub=invitation.hub, serial=0)))
 
 
-def _confirm_join(invitation: Invitation, transaction: Transaction) -> None:
+def _confirm_join(invitation: Invitation, tunnel: str, transaction: Transaction) -> None:
     if peer := transaction.store.peers.present(invitation.hub):
         transaction.also(lambda batch: batch.put_peer(peer.replace(url=invitation.url, joined_at=transaction.now)))
         transaction.note(peer.subject, Audit("hub_joined", OWNER.id, reason=fingerprint(peer.first_key)))
+        _keep_tunnel(transaction, tunnel)
+
+
+def _keep_tunnel(transaction: Transaction, tunnel: str) -> None:
+    identity = transaction.store.peers.identity()
+    if identity and identity.tunnel != tunnel:
+        transaction.also(lambda batch: batch.put_identity(identity.replace(tunnel=tunnel)))

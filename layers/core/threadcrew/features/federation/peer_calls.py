@@ -86,7 +86,8 @@ def _call(transaction: Transaction, task: Task, card: Card, asked: Message, our_
         has_files=bool(files) or has_more,
     )
     if files:
-        peer_message = peer_message.replace(files=files, url=transaction.settings.url, has_more_files=has_more)
+        url = store.peers.our_address(transaction.settings.url)
+        peer_message = peer_message.replace(files=files, url=url, has_more_files=has_more)
     return sent.then(lambda task: change(task, Send(peer, peer_message, call.key)))
 
 

@@ -37,7 +37,8 @@ def invite(deployment: Deployment, by: Account, room_id: str, guest: str) -> Non
         update.drop_lapsed()
         if not update.room.has(guest):
             invited = update.invite(peer, guest, Invited(secrets.token_hex(12), now + INVITATION_LASTS_S), by)
-            about = account_at(guest), invited.id, room.name, by.name, invited.expires_at, transaction.settings.url
+            url = store.peers.our_address(transaction.settings.url)
+            about = account_at(guest), invited.id, room.name, by.name, invited.expires_at, url
             transaction.send(Send(peer.name, Invite(room.id, *about)))
         update.save()
 

@@ -39,7 +39,8 @@ def accept(deployment: Deployment, by: Account, invitation_id: str) -> None:
             raise Denial("conflict", "invitation_void", "That invitation is no longer good.")
         if transaction.store.rooms.seats(by.id, MOST_ROOMS) >= MOST_ROOMS:
             raise Denial("conflict", "too_many_rooms", f"You are in {MOST_ROOMS} rooms, and have to leave one first.")
-        acceptance = Accept(invitation.room, by.id, invitation.id, by.name, transaction.settings.url)
+        url = transaction.store.peers.our_address(transaction.settings.url)
+        acceptance = Accept(invitation.room, by.id, invitation.id, by.name, url)
         transaction.send(Send(invitation.home.name, acceptance))
         return invitation.replace(state="accepted", failure=None, expires_at=transaction.now + MESSAGE_LASTS_S)
 
