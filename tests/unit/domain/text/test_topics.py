@@ -73,3 +73,7 @@ def test_a_topic_that_only_resembles_such_wording_stays_whole(topic):
 
 def test_a_topic_is_cut_after_the_wording_has_gone():
     assert topic_of("Open a new room for " + "x" * 5000, ()) == "x" * LONGEST_TOPIC
+
+
+def test_a_long_list_of_names_that_can_be_read_in_many_ways_does_not_hang():
+    assert topic_of("@a and " * 40 + "sales", ("a", "and")) == "and sales"

@@ -52,7 +52,7 @@ def _without_bots(text: str, bots: Collection[str]) -> str:
     """A name without an @ may be an ordinary word, so it goes only where it is listed as taking part."""
     name = rf"(?:{'|'.join(map(re.escape, sorted(bots, key=len, reverse=True))) or '(?!)'})(?![a-z0-9_-])"
     joint = r"(?:\s*[,，、&和与跟]\s*(?:and\s+)?|\s+and\s+|\s*)"
-    named, mentioned = (rf"{at}{name}(?:{joint}{at}{name})*" for at in ("[@＠]?", "[@＠]"))
+    named, mentioned = (rf"{at}{name}(?:{joint}{at}{name})*+" for at in ("[@＠]?", "[@＠]"))
     for pattern in (
         rf"\swith {named}(?=[.!]?$| (?:for|about|on|to) )",
         rf"(?:^|(?<=[，,群]))(?:让|请|叫上?)\s*{named}\s*(?:一起)?",
