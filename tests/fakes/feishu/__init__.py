@@ -1,13 +1,13 @@
 """Feishu: it encrypts and signs its events, and refuses what its Open API refuses."""
 
-from tests.fakes.feishu.api import Api
+from tests.fakes.feishu.console import Console
 from tests.fakes.feishu.reads import Reads
 from tests.fakes.feishu.state import APP, APP_SECRET, BOT, ENCRYPT_KEY, PEOPLE, VERIFICATION_TOKEN
 from tests.fakes.feishu.writes import Writes
 from threadcrew_infra.platforms.feishu.section import FeishuSection
 
 
-class FakeFeishu(Reads, Writes, Api):
+class FakeFeishu(Reads, Writes, Console):
     name = "feishu"
     METHODS = {"token": "get_token", "check": "get_bot", "post": "post", "edit": "patch", "update_stream": "patch"}
     METHODS |= {"delete": "recall", "react": "add_reaction", "unreact": "remove_reaction", "upload": "upload"}

@@ -16,13 +16,15 @@ from threadcrew.domain.task.commands import parse_bare, parse_button
 from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, node, string
 from threadcrew.platforms.contract import Inbound
-from threadcrew.platforms.events import Amended, Deactivated, Event, Handshake
+from threadcrew.platforms.events import Amended, Checkpoint, CheckpointQuery, Deactivated, Event, Handshake, WatchQuery
 from threadcrew.platforms.feishu import MANIFEST, encryption, places
 from threadcrew.platforms.feishu.messages import FeishuMessage, Id, OptionalId, is_direct, key_of, roles_of
 
 RECEIVED, EDITED, RECALLED = "im.message.receive_v1", "im.message.updated_v1", "im.message.recalled_v1"
 REACTED, DEPARTED, PRESSED = "im.message.reaction.created_v1", "contact.user.deleted_v3", "card.action.trigger"
 JOINED = "im.chat.member.user.added_v1"
+CHECKPOINT, CHECKPOINT_QUERY, WATCH_QUERY = "threadcrew.checkpoint", "threadcrew.checkpoint_query", "threadcrew.watch"
+"""The types of the events that our listener sends of its own."""
 
 _OLDEST_S, _LARGEST_SKEW_S = 8 * 3600, 300
 """Feishu retries for seven hours, perhaps with its first signature. Until then, a replay counts as a duplicate."""
@@ -123,7 +125,9 @@ class FeishuInbound(Inbound):
             if not _CHALLENGE.fullmatch(opened.challenge):
                 raise ValueError("a challenge is a plain word")
             return Handshake(json.dumps({"challenge": opened.challenge}))
-        return self._event(opened)
+        if opened.header.event_type in (CHECKPOINT, CHECKPOINT_QUERY):
+            return Checkpoint(opened.at) if opened.header.event_type == CHECKPOINT else CheckpointQuery()
+        return WatchQuery() if opened.header.event_type == WATCH_QUERY else self._event(opened)
 
     def notes(self, body: bytes) -> Sequence[Note]:
         """Only what may be for us is noted, so that talk in a group costs no write."""
