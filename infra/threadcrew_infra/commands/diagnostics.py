@@ -3,6 +3,7 @@
 import os
 import time
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,6 +16,7 @@ from threadcrew_infra.commands.connections import connect_server
 from threadcrew_infra.commands.options import ConfigFile, Json, PublicUrl, Stack, State, Yes
 from threadcrew_infra.config.reader import read_config
 from threadcrew_infra.platforms import setup_type
+from threadcrew_infra.platforms.contract import Package
 from threadcrew_infra.problem import Problem
 
 Connectable = StrEnum("Connectable", [*EXTERNAL, "mcp"])  # type: ignore[misc]
@@ -50,9 +52,10 @@ def connect(
         if platform not in settings.platforms:
             return print(setup_type(platform).guide(url=public, config=str(config)), end="")
         if not (public or settings.platforms[platform].app.dials_out):
+            otherwise = ", or do without one" if setup_type(platform).listens_with else ""
             raise Problem(
                 f"{platform.title()} needs a public address. Point a tunnel at {target.url} and give its address as "
-                f"--url, or do without one: see docs/{platform}.md."
+                f"--url{otherwise}: see docs/{platform}.md."
             )
         wanted, refresh_s = wanted_for(target, settings), target.deployment.settings.limits.refresh_s
         with event_sources.following(target):
@@ -60,6 +63,8 @@ def connect(
         deadline = time.monotonic() + refresh_s + 1  # until then, a function may still have the old secrets
         setups = {key: setup for key, setup in wanted.setups.items() if setup.name == platform}
         left_to_do = [setup.attach(public, take_over=take_over) for setup in setups.values()]
+        for package in filter(None, (setup.package(public) for setup in setups.values())):
+            _write(package, config.parent)
         while True:
             findings = [found for key in setups for found in checks.platform(target, key, public or None)]
             has_failed = any(found.status == "failed" for found in findings)
@@ -70,6 +75,15 @@ def connect(
         listings.finding(found)
     print(*left_to_do, sep="\n")
     raise typer.Exit(has_failed)
+
+
+def _write(package: Package, folder: Path) -> None:
+    path = folder / package.file_name
+    try:
+        path.write_bytes(package.content)
+    except OSError as error:
+        raise Problem(f"{path} cannot be written ({error.strerror}). Mend that, and run this command again.") from None
+    print(f"Wrote {path}.")
 
 
 @app.command()

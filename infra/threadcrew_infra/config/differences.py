@@ -168,7 +168,7 @@ def _web(web: Web, credentials: Credentials) -> dict[str, object]:
 
 
 def _secrets(app: str, credentials: Credentials) -> dict[str, _Hidden]:
-    words = {"token": "bot_token", "webhook_secret": setup_type(platform_of(app)).secret_key}
+    words = setup_type(platform_of(app)).credential_keys
     return {words.get(name, name): _Hidden(value) for name, value in structs.asdict(credentials).items()}
 
 

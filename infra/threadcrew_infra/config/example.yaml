@@ -98,6 +98,21 @@ bots:
 #   owners: []
 #   allow: []                                # guests
 
+# feishu:
+#   app_id: cli_a1b2c3d4e5f60718
+#   app_secret: ${FEISHU_APP_SECRET}
+#   long_connection: true                    # without it, give encrypt_key and verification_token, for a webhook
+#   api_url: https://open.feishu.cn          # for Lark: https://open.larksuite.com
+#   owners: []                               # open ids, as `threadcrew tasks show` gives an author's
+#   allow: []                                # outsiders
+
+# teams:
+#   app_id: 00001111-aaaa-2222-bbbb-3333cccc4444
+#   tenant_id: aaaabbbb-0000-cccc-1111-dddd2222eeee
+#   client_secret: ${TEAMS_CLIENT_SECRET}
+#   owners: []                               # object ids, as `threadcrew tasks show` gives an author's
+#   allow: []                                # guests, outsiders, anonymous
+
 # web:
 #   sign_in_from_chat: true                  # a member says `login` to the bot in private, and gets a link
 #   sign_in_from_invited: false              # also the members of workspaces and chats that came by invitation

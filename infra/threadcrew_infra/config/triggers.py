@@ -36,8 +36,8 @@ class MessagesSection(Section):
     """An RE2 pattern of up to 200 characters, which is looked for in a post's first 10,000. Without `from`, it is for
     people's posts, which run as their authors."""
     emoji: str = ""
-    """The reaction that asks about a message, as the person who reacted. Slack takes its name, Telegram the emoji, and
-    Discord the emoji or the name of a server's own."""
+    """The reaction that asks about a message, as the person who reacted. Slack, Feishu and Teams take its name,
+    Telegram the emoji, and Discord the emoji or the name of a server's own."""
 
     @property
     def source(self) -> records.Messages:

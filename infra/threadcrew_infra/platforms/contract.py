@@ -1,16 +1,17 @@
 """What a platform's set-up provides. Only `name` and `identify` are required."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.resources import files
 from string import Template
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 from urllib.parse import urlsplit
 
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import RateLimited, Refused
+from threadcrew.platforms.fetched_tokens import NoToken
 from threadcrew_infra.findings import Finding, ok
 from threadcrew_infra.problem import Problem
 
@@ -19,13 +20,20 @@ class Outage(Problem):
     """The platform is unreachable or rate limited just now."""
 
 
+class Package(NamedTuple):
+    """A file that a person uploads to the platform, to install the app."""
+
+    file_name: str
+    content: bytes
+
+
 class Setup(ABC):
     name: ClassVar[str]
     """The platform's key in `PLATFORMS`."""
     identified: ClassVar[tuple[str, ...]] = ("user_id", "installations")
     """The fields of the app that `identify` fills."""
-    secret_key: ClassVar[str] = "webhook_secret"
-    """The configuration key of the secret that authenticates a webhook."""
+    credential_keys: ClassVar[Mapping[str, str]] = {"token": "bot_token"}
+    """The configuration's key for each field of `Credentials` that has another name there."""
     secret_advice: ClassVar[str] = ""
     """What to check after wrong signatures, where a person copies that secret by hand."""
     listens_with: ClassVar[str] = ""
@@ -69,12 +77,20 @@ class Setup(ABC):
         """Register `url` for the platform's events, as far as its API allows. Return what the user must still do."""
         return f"{self.title}: have it post to {', '.join(url + path for path in PLATFORMS[self.name].webhooks)}"
 
+    def package(self, url: str) -> Package | None:
+        """The file that `threadcrew connect` writes beside the configuration. Default: none."""
+        return None
+
     def detach(self, url: str) -> None:
         """Stops the platform from sending events to `url`. Default: nothing, where only a person can do that."""
 
     def examine(self, url: str | None, connect: str) -> Iterator[Finding]:
         """Yield the doctor's findings. `url` is None if unknown, and `connect` is the command to suggest as a fix."""
         yield ok(f"{self.section} token", f"the bot {self.identify().user_id}")
+
+    def _refusal(self, refusal: Refused) -> str:
+        """Says which key to check after the platform has refused a call. The last sentence is the remedy."""
+        return f"{self.section}.bot_token: {PLATFORMS[self.name].title} refused it ({refusal}). Check the token."
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -84,13 +100,15 @@ class Setup(ABC):
             yield
         except Problem:
             raise
-        except RateLimited:
-            raise Outage(f"{title} is getting too many calls with this token. Try again in a minute.") from None
         except Refused as refusal:
-            raise Problem(f"{section}.bot_token: {title} refused it ({refusal}). Check the token.") from None
+            raise Problem(self._refusal(refusal)) from None
         except Exception as error:
+            has_no_token = isinstance(error, NoToken)
+            if isinstance(error, RateLimited) and not has_no_token:
+                raise Outage(f"{title} is getting too many calls with this token. Try again in a minute.") from None
+            asked = self.credentials.token_url if has_no_token else self.credentials.api_url
             raise Outage(
-                f"{section}.api_url: {title} did not answer at {urlsplit(self.credentials.api_url).netloc} "
+                f"{section}.api_url: {title} did not answer at {urlsplit(asked).netloc} "
                 f"({type(error).__name__}). Check the address and your network, and try again."
             ) from None
 

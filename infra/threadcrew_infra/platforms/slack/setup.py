@@ -29,7 +29,7 @@ class _Opened(Record, frozen=True):
 
 class SlackSetup(Setup):
     name = "slack"
-    secret_key = "signing_secret"
+    credential_keys = {"token": "bot_token", "webhook_secret": "signing_secret"}
     secret_advice = "slack.signing_secret (it is not the Client Secret)"
     listens_with = "slack.app_token"
 

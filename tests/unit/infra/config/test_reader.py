@@ -246,7 +246,7 @@ def test_init_writes_a_valid_file_and_never_overwrites_one(tmp_path, monkeypatch
 
 def test_what_init_leaves_commented_out_is_valid_and_shows_the_defaults(read):
     config = read(re.sub(r"^( *)# (?=\w+:$|  )", r"\1", EXAMPLE.read_text(), flags=re.MULTILINE), Environment())
-    assert set(config.platforms) == {"slack", "telegram", "discord"}
+    assert set(config.platforms) == {"slack", "telegram", "discord", "feishu", "teams"}
     assert config.models
     assert config.bots["coder"].people
     assert config.bots["analyst"].tools
