@@ -16,9 +16,10 @@ from slack_sdk.socket_mode.response import SocketModeResponse
 from threadcrew.platforms.slack.inbound import CHECKPOINT, CHECKPOINT_QUERY, WATCH_QUERY, signature
 from threadcrew_infra.listeners.catch_up_rules import Backlog, CatchUp
 from threadcrew_infra.listeners.ingress import Ingress
-from threadcrew_infra.listeners.slack.checkpoints import Checkpoints
+from threadcrew_infra.listeners.pong_checkpoints import Checkpoints
 from threadcrew_infra.listeners.slack.connection import Connection
 from threadcrew_infra.listeners.slack.missed import MissedMessages
+from threadcrew_infra.listeners.together import until_one_ends
 from threadcrew_infra.listeners.tokens import Tokens
 from threadcrew_infra.listeners.watched_rooms import WatchedRooms
 from threadcrew_infra.platforms.slack.setup import SlackSetup
@@ -31,14 +32,7 @@ _EVENTS = "/slack/events"
 
 async def listen(setup: SlackSetup, ingress: Ingress, _folder: Path, tokens: Tokens) -> None:
     listener = _Listener(setup, ingress, tokens)
-    work = listener.connect(), listener.checkpoints.run(), listener.catch_up.run()
-    running = [asyncio.create_task(each) for each in work]
-    try:
-        await next(asyncio.as_completed(running))
-    finally:
-        for task in running:
-            task.cancel()
-        await asyncio.wait(running)
+    await until_one_ends(listener.connect(), listener.checkpoints.run(), listener.catch_up.run())
 
 
 class _Listener:

@@ -16,9 +16,9 @@ from tests.stack import until
 from tests.triggers import section
 from threadcrew import loop_thread
 from threadcrew.platforms.slack.inbound import CHECKPOINT
-from threadcrew_infra.listeners import catch_up_rules, ingress, tokens
+from threadcrew_infra.listeners import catch_up_rules, ingress, pong_checkpoints, tokens
 from threadcrew_infra.listeners import slack as socket_mode
-from threadcrew_infra.listeners.slack import checkpoints, connection, history, web_api
+from threadcrew_infra.listeners.slack import connection, history, web_api
 from threadcrew_infra.platforms import applied_setups
 
 HOUR, DAY = 3600, 24 * 3600
@@ -294,7 +294,7 @@ def test_a_replaced_socket_is_no_gap_but_a_long_silence_is(crew, slack, listener
         replaced_at = time.time()
         until(lambda: listener.heard_until > replaced_at, every=0.01)
         assert "users.conversations" not in slack.calls
-        monkeypatch.setattr(checkpoints, "_RETRIED_WITHIN_S", 0)
+        monkeypatch.setattr(pong_checkpoints, "_RETRIED_WITHIN_S", 0)
         until(lambda: any("event" in each for each in listener.stored), every=0.01)
     assert requests(crew) == ["said during a sleep"]
 

@@ -1,4 +1,4 @@
-"""Decides when Slack's listener can store a checkpoint, and when it has had a gap."""
+"""Decides, from a socket's pongs, when a listener can store a checkpoint, and when it has had a gap."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from threadcrew_infra.listeners import catch_up_rules
 
 _RETRIED_WITHIN_S = 30
-"""Slack's own retries cover a shorter silence, such as that between two sockets."""
+"""A platform's own retries cover a shorter silence, such as that between two sockets."""
 
 
 class Checkpoints:
@@ -26,7 +26,7 @@ class Checkpoints:
             self._is_due.set()
 
     def note_unstored_event(self) -> None:
-        """Count an unstored event as a gap, since Slack may stop retrying before the ingress is back."""
+        """Count an unstored event as a gap, since the platform may stop retrying before the ingress is back."""
         self._has_gap = True
 
     async def run(self) -> None:
