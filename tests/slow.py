@@ -6,6 +6,7 @@ Most start emulators, agents, browsers or stacks of their own. `make test` runs 
 SLOW = (
     "behaviour/host/permissions/test_opencode_settings.py",
     "behaviour/platforms/feishu/test_vendors_client.py",
+    "behaviour/platforms/feishu/test_vendors_socket.py",
     "browser/test_connections.py",
     "browser/test_own_connections.py",
     "browser/test_waits.py",
@@ -18,6 +19,7 @@ SLOW = (
     "e2e/hosts/test_mcp_servers.py",
     "e2e/hosts/test_opencode.py",
     "e2e/hosts/test_sleep.py",
+    "e2e/operating/test_connecting.py",
     "e2e/operating/test_elsewhere.py",
     "e2e/test_events.py::test_a_stack_on_one_machine",
     "e2e/test_events.py::test_a_webhook_is_answered_in_its_channel[emulated",

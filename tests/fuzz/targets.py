@@ -26,7 +26,19 @@ from tests.fakes import samples, web
 from tests.fakes.converter import read
 from tests.fakes.discord.markdown import Reading
 from tests.fakes.feishu import cards as feishu_cards
-from tests.fuzz import connections, exchanges, feishu, hooks, orders, pieces, readers, tables, teams, teams_posts
+from tests.fuzz import (
+    connections,
+    exchanges,
+    feishu,
+    feishu_frames,
+    hooks,
+    orders,
+    pieces,
+    readers,
+    tables,
+    teams,
+    teams_posts,
+)
 from tests.fuzz.mutating import bodies, spoilt, spoilt_texts, texts, values
 from tests.fuzz.scene import packed, scene
 from tests.unit.domain.text.model_samples import OFFERED
@@ -365,6 +377,9 @@ TARGETS = {
     "token from Teams": Target(teams.is_authentic, teams.TOKENS, teams.keeps_its_claims),
     "HTML from Teams": Target(teams.html, texts(teams.HTML), teams.is_still_heard),
     "link into Teams": Target(teams.link, teams.LINKS, lambda link, found: not found or found[1] in link),
+    "Feishu's long connection": Target(
+        feishu_frames.read, feishu_frames.CONTENTS, feishu_frames.can_be_acknowledged, (ValueError,)
+    ),
     "Telegram's poll": Target(
         polling.read,
         st.deferred(lambda: bodies([{"ok": True, "result": scene().samples["telegram"][:2]}])),
