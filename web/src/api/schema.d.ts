@@ -3134,6 +3134,11 @@ export interface components {
              */
             mentions: string[];
             quote: components["schemas"]["Quoted"] | null;
+            /**
+             * Refusal
+             * @description Markdown: why a bot that had taken your request, as a guest, refused it.
+             */
+            refusal: string | null;
             /** Removed */
             removed: ("recalled" | "deleted") | null;
             /**
@@ -3161,7 +3166,7 @@ export interface components {
             thread: string;
             /**
              * Unheeded
-             * @description A guest has meant it for a bot, and it has started nothing.
+             * @description You have meant it for a bot, as a guest, and it has started nothing.
              */
             unheeded: boolean;
             /**
