@@ -78,7 +78,7 @@ export function MessageRow({ room, message, continues, isFound }: Props) {
           <Body room={room} message={message} />
         )}
         <Attachments room={room.id} message={message} />
-        {message.unheeded && <p class="message-edited">{shared.unheeded}</p>}
+        {!removed && message.unheeded && <p class="message-edited">{shared.unheeded}</p>}
         {message.refusal && (
           <div class="message-edited" role="alert">
             <Markdown text={message.refusal} />
