@@ -19,8 +19,8 @@ def fake(monkeypatch):
 
 
 def ask(fake, secret=APP_SECRET):
-    app, credentials = fake.app
-    client = api.Api(app, credentials.replace(client_secret=secret))
+    _, credentials = fake.app
+    client = api.Api(credentials.replace(client_secret=secret))
     return client.call("GET", "bot/v3/info").field("bot", dict)["open_id"]
 
 

@@ -35,7 +35,7 @@ class MissedMessages:
         watched: WatchedRooms,
         since: float,
     ) -> None:
-        self._app, self._credentials, self._api = setup.app, setup.credentials, Api(setup.app, setup.credentials)
+        self._app, self._credentials, self._api = setup.app, setup.credentials, Api(setup.credentials)
         self._direct_chats, self._forward, self._watched, self._since = direct_chats, forward, watched, since
         self._unread: deque[tuple[str, bool]] | None = None
         """Each chat's id, and whether it is a direct one."""

@@ -171,7 +171,7 @@ class FeishuSetup(Setup):
     def _knows(self, person: str) -> bool:
         with self._explained():
             try:
-                Api(self.app, self.credentials).call("GET", f"contact/v3/users/{person}")
+                Api(self.credentials).call("GET", f"contact/v3/users/{person}")
             except Declined:
                 return False
         return True
@@ -192,12 +192,12 @@ class FeishuSetup(Setup):
 
     def _bot(self) -> _Bot:
         with self._explained():
-            return Api(self.app, self.credentials).call("GET", "bot/v3/info").field("bot", _Bot)
+            return Api(self.credentials).call("GET", "bot/v3/info").field("bot", _Bot)
 
     def _read(self, path: str, field: str, shape: type[T], **query: str) -> T:
         """Read one field of a response's `data`."""
         with self._explained():
-            data = Api(self.app, self.credentials).call("GET", path, query=query).field("data", dict[str, object])
+            data = Api(self.credentials).call("GET", path, query=query).field("data", dict[str, object])
             return http.decoded(json.dumps(data.get(field)), shape)
 
     def _refusal(self, refusal: Refused) -> str:

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 import urllib3
 
 from threadcrew.domain.record import Record
-from threadcrew.domain.settings import App, Credentials
+from threadcrew.domain.settings import Credentials
 from threadcrew.platforms import http
 from threadcrew.platforms.contract import RateLimited, Refused, Unauthorized
 from threadcrew.platforms.fetched_tokens import with_token
@@ -49,7 +49,7 @@ class _Granted(Record, frozen=True):
 class Api:
     """One app's client. A path is what follows `/open-apis/`."""
 
-    def __init__(self, app: App, credentials: Credentials) -> None:
+    def __init__(self, credentials: Credentials) -> None:
         self._credentials = credentials
 
     def call(

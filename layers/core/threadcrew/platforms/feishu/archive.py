@@ -15,7 +15,7 @@ from threadcrew.platforms.feishu.messages import FeishuMessage, is_direct
 class FeishuArchive(Archive):
     def __init__(self, access: Access) -> None:
         super().__init__(access)
-        self._api = Api(access.app, access.credentials)
+        self._api = Api(access.credentials)
         self._seen: dict[str, FeishuMessage] = {}
 
     @property

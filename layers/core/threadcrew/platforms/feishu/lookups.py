@@ -70,7 +70,7 @@ class _Bot(Record, frozen=True):
 
 class FeishuLookups(Lookups):
     def __init__(self, app: App, credentials: Credentials, notes: Notes) -> None:
-        self._app, self._api, self._notes = app, Api(app, credentials), notes
+        self._app, self._api, self._notes = app, Api(credentials), notes
         self._contact = lru_cache(maxsize=1024)(self._look_up_contact)
         self._first_members = lru_cache(maxsize=64)(self._look_up_first_members)
 

@@ -60,7 +60,7 @@ class FeishuOutbound(Outbound):
     render = staticmethod(markup.render)
 
     def __init__(self, app: App, credentials: Credentials, home: Home) -> None:
-        self._app, self._api, self._home = app, api.Api(app, credentials), home
+        self._app, self._api, self._home = app, api.Api(credentials), home
         self._recent: dict[str, list[float]] = {}
         """The times of the last second's posts to each room, and edits of each message."""
 
