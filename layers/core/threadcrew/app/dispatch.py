@@ -1,6 +1,9 @@
 """Sends a step on its way: to the model function, into a host's mailbox, or to a peer."""
 
+from functools import cache, partial
+
 from threadcrew.domain.bots.catalog import Card
+from threadcrew.domain.messages.message import Message
 from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import basic_rules, lifecycle, read_marks, user_actions
@@ -52,11 +55,11 @@ def _nothing_followed(task: Task) -> Change:
 def _send(transaction: Transaction, task: Task) -> Change:
     """Sends a step. The model function also reviews a result from elsewhere, and says why a bot may not work."""
     task = _with_mark_of_revised_report(transaction, task)
-    card = _card_elsewhere(transaction, task)
+    card, request = _card_elsewhere(transaction, task), cache(partial(transaction.store.tasks.request_of, task))
     if task.may_be_for_later and not task.needs:
         # A bot in the model function reads the request before anything is done, and can make it a schedule itself.
         begun = basic_rules.begin(task)
-        if (card or begun.task.opening_room) and _may_be_a_schedule(transaction, task):
+        if (card or begun.task.opening_room) and _may_be_a_schedule(transaction, request()):
             return lifecycle.to_function(task, transaction.now, transaction.limits)
         if begun.task.opening_room:
             return begun
@@ -64,7 +67,7 @@ def _send(transaction: Transaction, task: Task) -> Change:
     if card is None:
         return lifecycle.to_function(task, transaction.now, transaction.limits)
     if card.host:
-        return mailbox.send(transaction, task, card)
+        return mailbox.send(transaction, task, card, request())
     if not read_marks.bars_peers(task):
         return peer_calls.send(transaction, task, card)
     left_out = read_marks.leave_out_step(task)
@@ -79,11 +82,10 @@ def _card_elsewhere(transaction: Transaction, task: Task) -> Card | None:
     return card if is_elsewhere else None
 
 
-def _may_be_a_schedule(transaction: Transaction, task: Task) -> bool:
+def _may_be_a_schedule(transaction: Transaction, request: Message) -> bool:
     """Whether the author's own words name a time. Only the default model drafts schedules."""
     from threadcrew.domain.schedules.time_words import names_a_time  # a plain answer's cold start does without it
 
-    request = transaction.store.tasks.request_of(task)
     return transaction.settings.has_default_model and names_a_time(leading_names(request.text, request.bots)[1])
 
 

@@ -38,7 +38,7 @@ from threadcrew.wire.keys import seal
 from threadcrew.wire.messages import BuildRound, Work, Workspace
 
 
-def send(transaction: Transaction, task: Task, card: Card) -> Change:
+def send(transaction: Transaction, task: Task, card: Card, request: Message) -> Change:
     store, now, limits = transaction.store, transaction.now, transaction.limits
     assert card.host
     host = store.hosts.get(card.host) or Host(card.host)
@@ -47,7 +47,7 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
         return basic_rules.pause(task, why)
     assert host.keys
     time = local_time(now, task.author, transaction.settings)
-    message = bot_resolution.request(task, store.tasks.request_of(task))
+    message = bot_resolution.request(task, request)
     earlier = window.history_for(store, task, message, time.tzinfo)
     if earlier.wants_summary:
         _have_summarised(transaction, task)
