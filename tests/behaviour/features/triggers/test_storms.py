@@ -160,7 +160,7 @@ def test_a_chain_through_tool_calls_ends_though_each_effect_takes_minutes(crew, 
         crew.model.queue("writer", Use("read_history"), "Deployed.")
         fire(crew, {"deployment": number})
         crew.wait(480)
-    crew.wait(2 * 480)
+    crew.wait(7 * 480)
     assert outcomes(crew) == ["task"] * LONGEST_CHAIN + ["refused"]
     assert len(slack.showing("set itself off")) == 1
 
@@ -172,7 +172,7 @@ def test_events_that_are_taken_for_a_loop_are_counted_and_quoted_in_one_post_wit
     token = f"whsec_{'0a' * 24}"
     for number in range(7):
         fire(crew, {"alert": f"disk-{number} is full", "host": "db", "trace": f"{token} {'x' * 5_000}"})
-    crew.wait(600)
+    crew.wait(720)
     (post,) = slack.showing("set itself off")
     assert all(words in post.text for words in ("unanswered: 7", "disk-0 is full", "disk-6 is full"))
     assert token not in post.text

@@ -45,6 +45,6 @@ def test_the_report_of_a_loop_quotes_no_post_of_a_private_thread(crew, discord):
         crew.wait(70)
     hear(crew, discord, discord.app_says("db is full"))
     hear(crew, discord, discord.app_says("db has a SECRET", after=discord.thread_under(public, private=True)))
-    crew.wait(600)
+    crew.wait(780)
     (post,) = discord.showing("set itself off")
     assert [words in post.text for words in ("unanswered: 2", "db is full", "SECRET")] == [True, True, False]

@@ -64,6 +64,8 @@ class Storm(Record, frozen=True):
     count: int = 0
     keys: dict[str, int] = {}
     """How many events each of the first few keys has."""
+    reported: int = 0
+    """How many of its events the notice of a chain's test counts."""
 
     @property
     def key(self) -> str:
@@ -86,7 +88,8 @@ class Storm(Record, frozen=True):
         began_at, last_at = min(self.began_at, event.received_at), max(self.last_at, event.received_at)
         private = tuple(each for each in shown if each in self.private or (each == event.id and origin.may_be_private))
         thread = self.thread if origin.thread == self.thread else ""
-        return Storm(self.task, began_at, last_at, self.earlier, thread, tuple(shown), private, self.count + 1, keys)
+        grown = self.replace(began_at=began_at, last_at=last_at, count=self.count + 1, keys=keys)
+        return grown.replace(thread=thread, shown=tuple(shown), private=private)
 
 
 class Gathering(Record, frozen=True):
@@ -113,11 +116,14 @@ class Gathering(Record, frozen=True):
         is_noisy = event.key and keys.count(_short(event.key)) >= TASKS_A_MINUTE_FOR_A_KEY
         return len(keys) < TASKS_A_MINUTE and not is_noisy
 
-    def gathered(self, event: Event, origin: Origin, task: str, now: float) -> "Gathering":
+    def gathered(self, event: Event, origin: Origin, task: str, cause: Cause, now: float) -> "Gathering":
         """Adds an event to the storm. A new storm gets the id `task`."""
         earlier = 0 if self.reports else len(self._recent(now))
         storm = self.storm or Storm(task, event.received_at, event.received_at, earlier, origin.thread)
-        return self.replace(storm=storm.including(event, origin))
+        chain = self.last_chain
+        if self.is_looping(event.received_at, cause):
+            chain = chain.replace(held_at=max(chain.held_at, event.received_at))
+        return self.replace(storm=storm.including(event, origin), last_chain=chain)
 
     def is_looping(self, event_at: float, cause: Cause) -> bool:
         return self.last_chain.holds(event_at, cause)
@@ -131,9 +137,23 @@ class Gathering(Record, frozen=True):
         """Whether the storm has waited long enough."""
         assert self.storm
         if self.is_looping(self.storm.last_at, cause):
-            return now >= self.last_chain.test_ends_at(cause)
+            return now >= self.last_chain.test_ends_at(self.storm.last_at, cause)
         interval_s = min(FIRST_REPORT_AFTER_S << min(self.reports, 10), RAREST_REPORT_S)
         return now >= min(self.storm.last_at + CALM_AFTER_S, self.storm.began_at + interval_s)
+
+    def owes_notice(self, cause: Cause, now: float, *, is_in_the_room: bool) -> bool:
+        """Whether the room has to be shown held events. A quick monitor has passed its test before then.
+
+        A notice prolongs the test. So for posts, which the room sees anyway, it waits until the test seems over.
+        """
+        storm = self.storm
+        assert storm
+        if storm.reported == storm.count or not self.is_looping(storm.last_at, cause):
+            return False
+        if storm.reported:
+            return now >= storm.last_at + CALM_AFTER_S
+        is_unseen = not is_in_the_room and now >= storm.began_at + cause.quick_s
+        return is_unseen or self.is_ripe(cause, now) or self.last_chain.is_reported(storm.last_at, cause)
 
     def having_started(self, task: str, event: Event, cause: Cause, now: float) -> "Gathering":
         started = (*self._recent(now), Started(now, _short(event.key)))
@@ -148,10 +168,11 @@ class Gathering(Record, frozen=True):
         chain, reports = self._chain_after(self.storm.last_at, cause), self.reports + 1 if goes_on else 0
         return Gathering(started if goes_on else (*self._recent(now), own), None, reports, task, self.threads, chain)
 
-    def having_reported_loop(self, now: float) -> "Gathering":
-        """Ends the storm, which gets no task. The chain stays, to hold what answers the notice."""
-        chain = self.last_chain.replace(reported_at=now)
-        return Gathering(last_task=self.last_task, threads=self.threads, last_chain=chain)
+    def having_noticed(self, now: float) -> "Gathering":
+        """The notice shows all the held events. Its posting starts the test again, but an edit does not."""
+        assert self.storm
+        chain = self.last_chain.replace(reported_at=self.last_chain.reported_at or now)
+        return self.replace(storm=self.storm.replace(reported=self.storm.count), last_chain=chain)
 
     def having_refused(self) -> "Gathering":
         """Ends the storm, which gets no task, and with it any chain."""

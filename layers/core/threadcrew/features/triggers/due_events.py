@@ -9,11 +9,10 @@ from itertools import islice
 from threadcrew.deployment import Deployment
 from threadcrew.domain.task import quiet
 from threadcrew.domain.task.effects import change
-from threadcrew.domain.triggers.chains import Cause
 from threadcrew.domain.triggers.event import DueEvent, Event
 from threadcrew.domain.triggers.gathering import Gathering, Storm
-from threadcrew.domain.triggers.trigger import Trigger
-from threadcrew.features.triggers import firing, operations, storms, threads
+from threadcrew.domain.triggers.trigger import Messages, Trigger
+from threadcrew.features.triggers import firing, loops, operations, storms, threads
 from threadcrew.intake import awaited_events, events
 from threadcrew.tasks.commits import commit_and_send
 from threadcrew.tasks.transaction import Transaction
@@ -78,8 +77,7 @@ class _Step:
 
     def __init__(self, transaction: Transaction, trigger: Trigger) -> None:
         self.trigger, self._transaction, self._now = trigger, transaction, transaction.now
-        last_task = trigger.gathering.last_task
-        self._cause = Cause.of(transaction.store.tasks.get(last_task) if last_task else None)
+        self._cause = loops.cause(transaction, trigger)
 
     @property
     def _gathering(self) -> Gathering:
@@ -119,7 +117,7 @@ class _Step:
         if not storm:
             _mark(self._transaction, due, task)
         event = due.event.replace(key=threads.key_of(due))
-        self._remember(self._gathering.gathered(event, threads.origin_of(due), task, self._now))
+        self._remember(self._gathering.gathered(event, threads.origin_of(due), task, self._cause, self._now))
 
     def _open_alone(self, due: DueEvent) -> bool:
         fired = self._fire(due, threads.key_of(due))
@@ -132,10 +130,17 @@ class _Step:
     def _end_storm(self, first: DueEvent) -> bool:
         storm, name = self._gathering.storm, self.trigger.name
         assert storm
+        is_in_the_room = isinstance(self.trigger.source, Messages)
+        if self._gathering.owes_notice(self._cause, self._now, is_in_the_room=is_in_the_room):
+            self._remember(self._gathering.having_noticed(self._now))
+            loops.show_held(self._transaction, self.trigger, storm, self._cause)
+            return True
         if not self._gathering.is_ripe(self._cause, self._now):
             return False
         if self._gathering.is_looping(storm.last_at, self._cause):
-            self._end_loop(first, storm)
+            loops.show_loop(self._transaction, self.trigger, storm)
+            _mark(self._transaction, first, storm.task, "reason.trigger_loop")
+            self._remember(self._gathering.having_refused())
             return True
         if storm.count == 1 and not first.text and self._transaction.store.events.body(first.event) is None:
             fired = firing.Fired(self.trigger, refusal="reason.post_deleted")
@@ -147,22 +152,12 @@ class _Step:
         if fired.task:
             event = first.event.replace(leads_storm=storm.count > 1)
             events.settle(self._transaction, event, "gathered" if event.leads_storm else "task", fired.task)
+            loops.show_passed(self._transaction, self.trigger, storm)
             self._remember(self._gathering.having_reported(fired.task, self._cause, self._now))
         elif fired.refusal:
             _mark(self._transaction, first, storm.task, fired.refusal)
             self._remember(self._gathering.having_refused())
         return bool(fired.task or fired.refusal)
-
-    def _end_loop(self, first: DueEvent, storm: Storm) -> None:
-        """Refuses the held events. The room is told once, and not again of what has answered that notice."""
-        transaction, chain = self._transaction, self._gathering.last_chain
-        _mark(transaction, first, storm.task, "reason.trigger_loop")
-        if chain.reported_at:
-            self._remember(self._gathering.having_refused())
-            return
-        notice = storms.loop_notice(transaction.store, self.trigger.name, storm, chain.reach_s(self._cause))
-        operations.tell(transaction, self.trigger, notice)
-        self._remember(self._gathering.having_reported_loop(self._now))
 
     def _fire(self, due: DueEvent, key: str, storm: Storm | None = None) -> firing.Fired:
         """Opens a task in its key's thread. The event stays due while that thread is still to come."""

@@ -63,7 +63,9 @@ def note(transaction: Transaction, trigger: Trigger, audit: Audit) -> None:
     transaction.note(f"trigger:{trigger.name}", audit)
 
 
-def tell(transaction: Transaction, trigger: Trigger, words: Phrase) -> None:
+def tell(
+    transaction: Transaction, trigger: Trigger, words: Phrase, slot: str | None = None, *, only_edits: bool = False
+) -> None:
     """Posts a notice in the trigger's room that mentions the person in whose name it runs."""
     if transaction.installation(trigger.address):
-        transaction.send(Elsewhere(trigger.address, Notice(words, mention=trigger.author)))
+        transaction.send(Elsewhere(trigger.address, Notice(words, slot, mention=trigger.author, only_edits=only_edits)))

@@ -1,6 +1,5 @@
 """What the room and the bot are told of a storm."""
 
-import math
 from collections.abc import Iterable
 
 from threadcrew.domain.phrases import Phrase, phrase
@@ -36,9 +35,8 @@ def text(store: Store, trigger: str, storm: Storm) -> str:
     return "\n".join(lines)
 
 
-def loop_notice(store: Store, trigger: str, storm: Storm, wary_for_s: float) -> Phrase:
-    """Counts and quotes the events that end a chain, since they may be genuine. The whole room reads it."""
-    notice = phrase("storm.loop", name=trigger, count=storm.count, minutes=math.ceil(wary_for_s / 60))
+def quoting(store: Store, trigger: str, storm: Storm, notice: Phrase) -> Phrase:
+    """Adds the events that a chain holds to a notice, since they may be genuine. The whole room reads it."""
     if not (samples := _samples(store, trigger, (each for each in storm.shown if each not in storm.private))):
         return notice
     most = _QUOTED_CHARS // len(samples)

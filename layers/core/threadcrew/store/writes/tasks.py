@@ -78,6 +78,9 @@ class TaskWrites(Writes):
     def put_slot(self, task_id: str, name: str, slot: Slot) -> None:
         self._put(keys.slot(task_id, name), slot)
 
+    def delete_slot(self, task_id: str, name: str) -> None:
+        self._writes.append(Delete(keys.slot(task_id, name)))
+
     def add_task_room(self, room: TaskRoom) -> None:
         """Records a task's room. The commit raises `DuplicateWrite` if the room is another task's."""
         self._writes.append(Put(keys.task_room(room.address), encode(room), claim=True))
