@@ -6,8 +6,8 @@ from collections import defaultdict
 
 import msgspec
 
-from tests.fakes import discord, oauth, oidc, slack, telegram
-from tests.fakes.chat import Place, Said
+from tests.fakes import oauth, oidc, slack
+from tests.fakes.platforms import SERVICES
 from threadcrew.domain.bots.bot import Memory
 from threadcrew.domain.files.file import File, Rendition
 from threadcrew.domain.messages.lines import Line
@@ -15,23 +15,17 @@ from threadcrew.domain.messages.message import Address, Attachment, Envelope
 from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.webchat.rooms import Entry, Member, Room
 from threadcrew.files import storage
+from threadcrew.platforms import PLATFORMS
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.store import keys
 from threadcrew.store.archive import key_of
 from threadcrew.wire.messages import Claimed
 
-_BOB, _GROUP = str(telegram.PEOPLE["bob"]), str(telegram.GROUP)
-ROOMS = [
-    Address("slack", slack.TEAM, "D0PRIVATE"),
-    Address("slack", slack.TEAM, "C0PRIVATE", "1.000001"),
-    Address("telegram", _BOB, _BOB),
-    Address("telegram", _GROUP, _GROUP),
-    Address("discord", discord.GUILD, discord.PRIVATE),
-    WEB_GROUP := Address("web", "home", "private"),
-]
+PLACES = {address: place for service in SERVICES.values() for address, place in service.private_rooms.items()}
+ROOMS = [*PLACES, WEB_GROUP := Address("web", "home", "private")]
 """Every stack has these from its start."""
 
-_SECRET_KEY = re.compile("token|secret|api_key")
+_SECRET_KEY = re.compile("token|secret|(api|encrypt)_key")
 # Secrets that are made while a stack runs, and that it keeps only encrypted or as a hash.
 _SHAPES = [
     re.compile(r"xox[be]-[\w-]{10,}"),  # what Slack grants
@@ -82,14 +76,15 @@ class Watch:
         self.mark_new_rooms()
 
     def mark_new_rooms(self):
-        """Every room of the web chat is private, and so are the chats in Telegram and a crew's channels in Slack."""
+        """Every room of the web chat is private, and so are a crew's channels and the chats that are linked singly."""
         stack = self._stack
         for partition in self._web_rooms():
             self.mark_web_room(partition.removeprefix(keys.WEB_ROOM))
         for channel in [*stack.slack.channels]:
             self._mark(Address("slack", slack.TEAM, channel), self._writer)
-        for chat in (each.id for each in stack.deployment.store.installations.all() if each.platform == "telegram"):
-            self._mark(Address("telegram", chat, chat), self._writer)
+        for each in stack.deployment.store.installations.all():
+            if PLATFORMS[each.platform].links_single_chats:
+                self._mark(Address(each.platform, each.id, each.id), self._writer)
 
     def _web_rooms(self):
         stack, state = self._stack, keys.room("").sort
@@ -137,6 +132,7 @@ class Watch:
 
     def leaks(self):
         secrets = {*self.secrets, *secrets_in(self._stack.config)}
+        secrets |= {token for chat in self._stack.chats for token in SERVICES[chat.name].tokens(chat)}
         return sorted((outlet, found) for outlet, text in self._seen().items() for found in _found(text, secrets))
 
     def outlets_with(self, words):
@@ -146,7 +142,7 @@ class Watch:
         stack = self._stack
         posts = [
             repr(each)
-            for chat in (stack.slack, stack.telegram, stack.discord)
+            for chat in stack.chats
             for each in (*chat.posts, *chat.ephemeral_messages, *chat.files, chat.rooms)
         ]
         outlets = self.outlets | {
@@ -168,17 +164,10 @@ class Watch:
         return prompt
 
     def _mark_at_its_platform(self, address):
-        """Where links and the room tools read it. Telegram and the web chat have only our own records."""
-        stack, marker = self._stack, self.marker_of(address)
-        if address in self._marked:
-            return
-        if address.platform == "slack":
-            said = {"channel": address.room, "ts": f"{stack.slack.clock() - 60:.6f}", "user": "U0BOB", "text": marker}
-            stack.slack.said.append(said)
-            self.links.append(stack.slack.link(Said(said["ts"], Place(address.room), {})))
-        elif address.platform == "discord":
-            said = stack.discord.say(marker, "bob", room=address.room, thread=False, mention=False)
-            self.links.append(stack.discord.link(said))
+        """Where links and the room tools read it, on a platform that has more than our own records."""
+        if address in PLACES and address not in self._marked:
+            chat, plant = getattr(self._stack, address.platform), SERVICES[address.platform].plant
+            self.links += filter(None, [plant(chat, PLACES[address], self.marker_of(address))])
 
     def _mark(self, address, cards):
         """In its history, and in what these bots have learnt there. Another is in a thread where nobody ever asks."""

@@ -12,11 +12,9 @@ import httpx
 import psutil
 import pytest
 
-from tests.fakes.discord import FakeDiscord
 from tests.fakes.iam import logical_id
 from tests.fakes.providers import FakeModels
-from tests.fakes.slack import FakeSlack
-from tests.fakes.telegram import FakeTelegram
+from tests.fakes.platforms import SERVICES
 from tests.markers import Watch
 from tests.simulation import BOTS
 from threadcrew.app.sweeper import sweep
@@ -66,20 +64,24 @@ class Stack(ExitStack):
         super().__init__()
         self.folder, self.command, self.is_emulated = folder, command, engine == "emulated"
         self.state = StateDirectory(folder / ".threadcrew")
-        self.slack, self.telegram = self.enter_context(FakeSlack()), self.enter_context(FakeTelegram())
-        self.discord, self.models = self.enter_context(FakeDiscord()), self.enter_context(FakeModels())
+        for name, service in SERVICES.items():
+            setattr(self, name, self.enter_context(service.fake()))
+        self.models = self.enter_context(FakeModels())
         self.http = self.enter_context(httpx.Client(timeout=60, trust_env=False))
         self.config = {
             "models": {"default": self.models.config()} | {p: self.models.config(p) for p in ("anthropic", "bedrock")},
             "bots": BOTS | HOSTED | {provider: {"model": provider} for provider in ("anthropic", "bedrock")},
-            "slack": self.slack.config,
-            "telegram": self.telegram.config,
-            "discord": self.discord.config,
+            **{chat.name: chat.config for chat in self.chats},
             "limits": {"requests_per_author_per_minute": 1000, **limits},
         }
         self.process, self.port, self.watch = None, 0, Watch(self)
         self.callback(self._find_no_leak)
         self.callback(self.stop)
+
+    @property
+    def chats(self):
+        """The outside platforms' fakes. Each is also an attribute of its name, which a test may replace."""
+        return [getattr(self, name) for name in SERVICES]
 
     @property
     def model(self):

@@ -1,13 +1,19 @@
 """Who is who and where is where on each fake platform."""
 
 from tests.fakes import discord, slack, telegram
+from tests.fakes.feishu import state as feishu
+from tests.fakes.teams import state as teams
 
 ROOM = {"slack": "C0GENERAL", "telegram": telegram.FORUM, "discord": discord.GENERAL}
+ROOM |= {"feishu": feishu.GENERAL, "teams": teams.room_of(teams.GENERAL)}
 OTHER_ROOM = {"slack": "C0RANDOM", "telegram": telegram.GROUP, "discord": discord.RANDOM}
+OTHER_ROOM |= {"feishu": feishu.RANDOM, "teams": teams.room_of(teams.RANDOM)}
 INSTALLATION = {
     "slack": f"slack:{slack.TEAM}",
     "telegram": f"telegram:{telegram.FORUM}",
     "discord": f"discord:{discord.GUILD}",
+    "feishu": f"feishu:{feishu.TENANT}",
+    "teams": f"teams:{teams.TENANT}",
 }
 NEW_GROUP = -4000000777
 ANONYMOUSLY = {"sender_chat": {"id": telegram.FORUM, "type": "supergroup", "title": "The Group"}}
@@ -15,8 +21,8 @@ ALICES_DM = {"slack": "D0ALICE", "telegram": telegram.PEOPLE["alice"]}
 
 
 def id_of(chat, name):
-    people = {"telegram": telegram.PEOPLE, "discord": discord.PEOPLE}.get(chat.name)
-    return str(people[name]) if people else f"U0{name.upper()}"
+    fake = {"telegram": telegram, "discord": discord, "feishu": feishu, "teams": teams}.get(chat.name)
+    return str(fake.PEOPLE[name]) if fake else f"U0{name.upper()}"
 
 
 def identity(chat, name):

@@ -6,7 +6,7 @@ import uuid
 from tests.fakes.chat import Place, Said
 from tests.fakes.models import Use, Uses
 from tests.fakes.prompts import texts_in
-from tests.markers import ROOMS, WEB_GROUP
+from tests.markers import PLACES, ROOMS, WEB_GROUP
 from tests.stack import on_both_engines, until
 from threadcrew.domain.messages.lines import Line
 from threadcrew.domain.messages.message import Address
@@ -24,7 +24,7 @@ def post_as_owner(stack, path, **body):
 def ask(stack, address, text):
     if address.platform == "web":
         return post_as_owner(stack, f"/rooms/{address.room}/messages", text=text)
-    earlier = Said("", Place(address.room, address.thread or None), {})
+    earlier = Said("", PLACES.get(address) or Place(address.room, address.thread), {})
     return stack.tell(getattr(stack, address.platform), text, "bob", after=earlier)
 
 

@@ -1,17 +1,17 @@
 """Checks the guarantees against what the platform, the model, the host and the peer saw in one schedule.
 
-Every post has to be one that we have a record of. Only Telegram may have others: as many as responses were lost and
-deliveries failed. Each of those, or a file, excuses one repeat.
+Every post has to be one that we have a record of. Only a platform that repeats lost posts may have others: as many as
+responses were lost and deliveries failed. Each of those, or a file, excuses one repeat.
 """
 
 import re
 from collections import Counter, defaultdict
-from decimal import Decimal
 
 from tests.fakes.models import THOUGHT
 from tests.fakes.slack import TOKEN
 from tests.faults.bots import MARK, OUTAGE, SECRET
 from tests.faults.chaos import AwsError
+from tests.markers import secrets_in
 from threadcrew.store import Conflict
 
 _ORDERS = "stopped", "continued", "confirmed", "approval_approved", "approval_allowed", "approval_denied"
@@ -36,7 +36,7 @@ class Seen:
         tasks = {request: schedule.crew.task(request.said) for request in self.people.requests.values()}
         self.bursts = defaultdict(list)
         """The messages of each task, in their platform's order. The first stands for them all."""
-        for request in sorted(filter(tasks.get, tasks), key=lambda request: Decimal(request.said.id)):
+        for request in sorted(filter(tasks.get, tasks), key=lambda each: schedule.service.order(schedule.chat, each.said)):
             (burst := self.bursts[tasks[request].id]).append(request)
             if request.is_planned:
                 burst[0].bots, burst[0].is_planned = request.bots, True
@@ -62,7 +62,7 @@ class Seen:
         """The platform has taken them, and we have never learnt so."""
         mishaps = schedule.chaos.faults["platform lost"] + schedule.chaos.spoilt["deliver"]
         unknown = len(self.strays) + len(getattr(schedule.chat, "files", ()))
-        self.doubts = min(unknown, mishaps) if schedule.chat.name == "telegram" else 0
+        self.doubts = min(unknown, mishaps) if schedule.service.repeats_lost_posts else 0
         """How many repeats could not be avoided."""
 
     def events(self, task, *names):
@@ -93,6 +93,7 @@ class Seen:
 def stored(seen):
     yield from (f"{mark} was acknowledged before it was stored" for mark in seen.people.acknowledged_unstored)
     yield from (f"{each.text} was never acknowledged" for each in seen.people.messages if not each.is_acknowledged)
+    yield from (f"{each} was refused as forged, which no platform retries" for each in seen.people.refused)
 
 
 def once(seen):
@@ -235,6 +236,7 @@ def isolation(seen):
 
 def authorised(seen):
     pressed = seen.pressed
+    yield from (f"a request with {flaw} was taken" for flaw in seen.people.forgeries_taken)
     for request, task in seen.tasks.items():
         if task.state == "stopped" and not (seen.people.alice_said["stop"] or pressed("Cancel", request.mark)):
             yield f"{request.mark} was stopped, and not by its author"
@@ -256,8 +258,10 @@ def secrets_stay(seen):
         "a peer": [bytes(request.signed.claims.body) for request in schedule.network.requests],
         "the log": [record.__dict__ for record in schedule.log],
         "a post": [post.text for post in seen.posts],
+        "another server": [str(each.headers) for each in schedule.elsewhere.requests],
     }
-    tokens = {TOKEN, getattr(schedule.chat, "token", TOKEN)}
+    tokens = {TOKEN, *secrets_in(getattr(schedule.chat, "config", {})), *schedule.revoked_tokens}
+    tokens |= {*schedule.service.tokens(schedule.chat)}
     for name, text in zip(outlets, map(repr, outlets.values()), strict=True):
         if any(token in text for token in tokens):
             yield f"a platform token reached {name}"

@@ -10,7 +10,9 @@ from logging.handlers import BufferingHandler
 from random import Random
 from unittest.mock import patch
 
+from threadcrew import platforms
 from threadcrew.intake import webhooks
+from threadcrew.platforms import fetched_tokens
 
 
 class _Inline:
@@ -36,6 +38,7 @@ def isolated(seed):
         BufferingHandler(capacity=sys.maxsize),
         logging.getLogger("threadcrew"),
     )
+    platforms.inbound.cache_clear()  # a fake may get an earlier one's port, and would inherit its keys and tokens
     with ExitStack() as patches:
         for each in (
             patch("os.urandom", noise),
@@ -44,6 +47,7 @@ def isolated(seed):
             patch.object(asyncio.BaseEventLoop, "time", lambda _: 0),
             patch.object(cached_property, "__get__", _without_a_lock),
             patch.object(webhooks, "_threads", _Inline()),
+            patch.dict(fetched_tokens._tokens, clear=True),
             patch.object(logger, "handlers", [kept]),
             patch.object(logger, "propagate", False),
         ):

@@ -1,7 +1,7 @@
 """The people in a schedule.
 
 Alice makes about four requests, some in bursts, and stops, continues and presses buttons. Bob makes no request, and
-tries the same commands and buttons on her tasks.
+tries the same commands and buttons on her tasks. Now and then a request is forged in her name.
 """
 
 from collections import Counter
@@ -39,15 +39,16 @@ class People:
         self.alice_pressed = set()
         """Pairs of a label, and the text of its post."""
         self._seen = []
-        self.acknowledged_unstored = []
+        self.acknowledged_unstored, self.refused, self.forgeries_taken = [], [], []
 
-    def ask(self, names, bots, conversation, attachments):
+    def ask(self, names, bots, conversation, attachments, **details):
         mark = f"mark{conversation}x{len(self.requests)}"
-        message = self._say(f"{names} {mark} {TOKEN}", "alice", conversation, attachments(mark))
+        message = self._say(f"{names} {mark} {TOKEN}", "alice", conversation, attachments(mark), **details)
         message.mark, message.bots, message.is_planned = mark, bots, names == PLAN
         earlier = (each for each in self.requests.values() if each.said.place == message.said.place)
         message.follows = [each for each in earlier if each.is_acknowledged]
         self.requests[mark] = message
+        return message
 
     def add(self, names, after, **details):
         """Alice writes again where she has asked. Unless a task takes it, it is for the bot that it is routed to."""
@@ -113,20 +114,33 @@ class People:
             self._chaos.note("message redelivered")
             self._chaos.start(delivery)
 
+    def impersonate(self):
+        """A `stop` that Alice has not written, if she has asked for anything."""
+        return self._roots and self._chat.say("stop", "alice", self._chance.choice([*self._roots.values()]))
+
+    def deliver_forged(self, flaw, webhook):
+        def deliver():
+            if self._crew.request(*webhook)[0] == 200:
+                self.forgeries_taken.append(flaw)
+
+        self._chaos.start(Invocation("ingress", deliver, flaw, owner=self._crew))
+
     def say(self, text, name, after, files=(), **details):
         details |= ({"author": name} if len(self.names) > 1 else {}) | ({"files": files} if files else {})
         said = self._chat.say(text, after=after, **details)
         self.messages.append(Message(said, f"{name}: {text.removesuffix(TOKEN)}"))
         return self.messages[-1]
 
-    def _say(self, text, name, conversation, files=()):
-        message = self.say(text, name, self._roots.get(conversation), files)
+    def _say(self, text, name, conversation, files=(), **details):
+        message = self.say(text, name, self._roots.get(conversation), files, **details)
         self._roots.setdefault(conversation, message.said)
         return message
 
     def _delivery(self, message, lane=None):
         def deliver():
-            if self._crew.deliver(self._chat, message.said) == 200:
+            if (status := self._crew.deliver(self._chat, message.said)) == 401:
+                self.refused.append(message.text)
+            elif status == 200:
                 message.is_acknowledged = True
                 if message.mark and not (self._crew.task(message.said) or self._is_deferred(message)):
                     self.acknowledged_unstored.append(message.mark)

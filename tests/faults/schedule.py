@@ -4,22 +4,22 @@ from collections import Counter
 from contextlib import ExitStack
 from pkgutil import resolve_name
 from random import Random
+from unittest.mock import patch
 
-from tests.fakes.discord import FakeDiscord
-from tests.fakes.slack import FakeSlack
-from tests.fakes.telegram import FakeTelegram
+from tests.fakes.platforms import service_of, SERVICES
+from tests.fakes.server import Webhook
 from tests.fakes.web import WebClient
 from tests.faults import guarantees, people
 from tests.faults.bots import Model
 from tests.faults.chaos import Chaos
 from tests.faults.deployment import FaultyDeployment
+from tests.faults.forgeries import forgeries
 from tests.faults.isolation import isolated
 from tests.faults.stages import stage_of
 from tests.network import Network
 from tests.simulation import BOTS
 
 MOVES, CALM_WITHIN_MOVES = 260, 1000
-FAKES = {"slack": FakeSlack, "telegram": FakeTelegram, "discord": FakeDiscord}
 LIMITS = {"waiting_per_author": 10, "requests_per_author_per_minute": 1000, "step_attempts": 2}
 LIMITS |= {"approval_s": 180, "tool_approval_s": 180}
 TELLING = {
@@ -52,10 +52,14 @@ class Schedule(ExitStack):
         super().__init__()
         self.log, self._chance, self.network = log, Random(seed), Network(FaultyDeployment)
         self.clock, self.crew = self.network.clock, self.network.add("acme")
+        self.enter_context(patch("time.time", lambda: self.clock.now))  # by which tokens and look-ups are cached
         self.chaos = Chaos(self._chance, self.clock, stage.rates)
         self.callback(self.chaos.kill, lambda _: True)
         self.chat = self._chat(stage.platform)
         self.people = people.People(self.crew, self.chat, self.chaos)
+        self.service, self.revoked_tokens = service_of(self.chat), []
+        self.elsewhere = self.enter_context(Webhook())
+        """A server that is not the platform's."""
 
     def set_up(self, scene):
         self.scene = scene(self)
@@ -69,7 +73,7 @@ class Schedule(ExitStack):
         moves = {self.run_something: 100, self._thaw: 50, self.let_time_pass: 4, self.ask: 6}
         moves |= {self.people.command: 2, self.people.press: 12, self.people.redeliver: 2}
         moves |= {self.spoil_a_platform_call: 2, self.lose_all_but_the_table: 0.3, self.model.go_down: 0.3}
-        moves |= self.scene.moves()
+        moves |= {self.forge: 1, self.revoke_tokens: 0.5} | self.scene.moves()
         self.ask()
         for move in self._chance.choices(list(moves), list(moves.values()), k=MOVES):
             move()
@@ -107,7 +111,8 @@ class Schedule(ExitStack):
         self.crew.configure(bots=BOTS | {"coder": {"host": "laptop", "roles": ["member"]}}, limits=LIMITS)
         if name == "web":
             return WebClient(self.crew.request)
-        chat = self.enter_context(FAKES[name](self.clock))
+        chat = self.enter_context(SERVICES[name].fake(self.clock))
+        chat.keeps_rate_limits = True
         self.crew.configure(**{name: chat.config})
         return chat
 
@@ -160,6 +165,20 @@ class Schedule(ExitStack):
             action = self._chance.choice([each for each in self.scene.platform_calls if each in self.chat.METHODS])
             self.chat.fail(action, fault := self._chance.choice(["429", "500", "lost", "lost", "cut"]))
             self.chaos.note(f"platform {fault}", action)
+
+    def forge(self):
+        if self.chat.name != "web" and (said := self.people.impersonate()):
+            flaw, webhook = self._chance.choice([*forgeries(self.chat, said.body, self.elsewhere.url).items()])
+            self.chaos.note("request forged", flaw)
+            self.people.deliver_forged(flaw, webhook)
+
+    def revoke_tokens(self):
+        """The next call is refused, and the token's issuer may fail too."""
+        if tokens := self.service.tokens(self.chat):
+            self.revoked_tokens += tokens
+            tokens.clear()
+            self.chat.fail("token", *self._chance.choice([[], ["429"], ["500"], ["lost"]]))
+            self.chaos.note("tokens revoked")
 
     def lose_all_but_the_table(self):
         self.chaos.note("all lost but the table")

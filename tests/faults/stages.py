@@ -4,15 +4,19 @@ from itertools import count
 from random import Random
 from typing import NamedTuple
 
-OUTSIDE = ("slack", "slack", "telegram", "discord")
+from tests.fakes.platforms import SERVICES
+
+OUTSIDE = tuple(SERVICES)
 ANY = (*OUTSIDE, "web")
+QUOTING = tuple(name for name, service in SERVICES.items() if service.quotes != "nowhere")
 SCENES = {
     "alone": (8, ANY),
     "queue": (5, ANY),
-    "host": (16, ANY),
+    "host": (14, ANY),
     "peer": (11, ANY),
     "tools": (9, ANY),
     "files": (7, OUTSIDE),
+    "quotes": (2, QUOTING),
     "schedules": (6, ANY),
     "triggers": (5, ANY),
     "builds": (4, OUTSIDE),

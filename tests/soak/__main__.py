@@ -1,6 +1,6 @@
 """`make soak`: sends many messages through a local stack that is being disturbed, and checks every answer.
 
-By default each engine gets 2,000 messages in 100 conversations on all four platforms. Eight conversations are active at
+By default each engine gets 2,000 messages in 100 conversations on all the platforms. Eight conversations are active at
 a time, each with up to five unanswered messages, which join in bursts, or are taken as hints when a step is retried.
 A tenth of the messages are delivered again. Each outside platform gives 20 429s and loses 20 responses.
 `dying_process.py` and `dying_functions.py` add the kills.
@@ -17,6 +17,7 @@ from collections import Counter
 from concurrent.futures import FIRST_EXCEPTION, wait
 from pathlib import Path
 
+from tests.fakes.platforms import REPEATING
 from tests.soak import traffic
 from tests.soak.dying_functions import DyingFunctions
 from tests.soak.dying_process import DyingProcess
@@ -84,7 +85,8 @@ def report(planned, happened, counts, sent):
     print()
     for name, numbers in counts.faults.items():
         print(f"{len(numbers):6}  {name.replace('_', ' ')}")
-    print(f"{len(counts.unavoidable):6}  repeats that Telegram makes unavoidable")
+    for name in REPEATING:
+        print(f"{sum(sent[n][0] == name for n in counts.unavoidable):6}  repeats that {name.title()} makes unavoidable")
     print(f"{len(counts.other_posts):6}  posts that are no answer")
     for post in counts.other_posts:
         print(f"        {post.conversation}: {post.text!r}")

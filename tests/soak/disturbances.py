@@ -4,27 +4,28 @@ from collections import deque
 from functools import partial
 from random import Random
 
+from tests.fakes.platforms import SERVICES
 from tests.fakes.prompts import texts_in
 from tests.soak.tally import answer
 
 LIMITED, LOST = "429", "response lost"
-PLATFORMS = ("slack", "telegram", "discord")
 
 
 class Disturbances:
     """Those of the platforms. Each engine adds the ways in which its own parts end."""
 
-    one_in = {f"{name}: {fault}": 100 for name in PLATFORMS for fault in (LIMITED, LOST)}
+    one_in = {f"{name}: {fault}": 100 for name in SERVICES for fault in (LIMITED, LOST)}
     """So many messages for each kind."""
 
     def __init__(self, stack, traffic, messages, seed, happened):
         self._stack, self._traffic, self._happened = stack, traffic, happened
         self._planned = deque(sorted(self._plan(messages, Random(seed))))
         self.kinds = sorted({kind for _, kind in self._planned})
-        self._armed = {name: deque() for name in PLATFORMS}
+        self._armed = {name: deque() for name in SERVICES}
         self.unconfirmed = set()
         """The platform and id of each post whose sender cannot have learnt that it was taken."""
-        for chat in (getattr(stack, name) for name in PLATFORMS):
+        for chat in stack.chats:
+            chat.keeps_rate_limits = True
             chat.respond = partial(self._respond, chat, chat.respond)
         stack.model.reply = self._reply
 

@@ -9,7 +9,8 @@ from contextlib import suppress
 import httpx
 import psutil
 
-from tests.soak.disturbances import PLATFORMS, Disturbances
+from tests.fakes.platforms import SERVICES
+from tests.soak.disturbances import Disturbances
 
 KILLED_BEFORE, KILLED_AFTER = "deliver killed, post not taken", "deliver killed, post taken"
 MODEL, TASK, RESTART = "model worker killed", "task worker killed", "restart"
@@ -19,7 +20,7 @@ _VISIBILITY_S = 45
 
 class DyingFunctions(Disturbances):
     one_in = Disturbances.one_in | {MODEL: 200, TASK: 200}
-    one_in |= {f"{name}: {fault}": 700 for name in PLATFORMS for fault in (KILLED_BEFORE, KILLED_AFTER)}
+    one_in |= {f"{name}: {fault}": 700 for name in SERVICES for fault in (KILLED_BEFORE, KILLED_AFTER)}
 
     def __init__(self, *arguments):
         self._in_hand = set()

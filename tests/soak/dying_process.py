@@ -6,7 +6,10 @@ page cache intact, so this does not test a power cut.
 
 import threading
 import time
+from urllib.parse import unquote
 
+from tests.fakes.chat import Place
+from tests.fakes.platforms import REPEATING
 from tests.soak.disturbances import Disturbances
 
 ANY_TIME, IN_A_CALL = "killed at any moment", "killed in a model call"
@@ -54,15 +57,12 @@ class DyingProcess(Disturbances):
 
     def _note_posts_in_doubt(self):
         """By the dead process's own records, it had not learnt what became of the last post in these places."""
-        store, telegram = self._stack.deployment.store, self._stack.telegram
+        store = self._stack.deployment.store
         for conversation in store.overdue(time.time() + 24 * 3600).conversations:
             for address in (post.address for post in store.conversations.outbox(conversation) if post.in_doubt):
-                there = [
-                    post
-                    for post in telegram.posts
-                    if (post.place.room, post.place.thread) == (address.room, address.thread)
-                ]
-                self.unconfirmed |= {(telegram.name, post.id) for post in there[-1:]}
+                posts = getattr(self._stack, address.platform).posts if address.platform in REPEATING else ()
+                there = [post for post in posts if post.place == Place(unquote(address.room), address.thread)]
+                self.unconfirmed |= {(address.platform, post.id) for post in there[-1:]}
 
     def _post(self, chat, take, kind):
         if not kind and self._kill_if(BEFORE_A_POST):

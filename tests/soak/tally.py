@@ -1,7 +1,7 @@
 """Compares the platforms' posts with the messages that were sent.
 
-A repeat counts as unavoidable only on Telegram, and only after a copy that it took without our learning so.
-That copy is the same answer, or the part of it that had been streamed.
+A repeat counts as unavoidable only on a platform that repeats lost posts, and only after a copy that it took without
+our learning so. That copy is the same answer, or the part of it that had been streamed.
 """
 
 import re
@@ -9,8 +9,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-REPEATING = "telegram"
-"""It takes no idempotency key, and a bot cannot read what it has posted."""
+from tests.fakes.platforms import REPEATING
+
 _ANSWER, _HINT = "concierge answers: ", "\nand the hint: "
 
 
@@ -72,7 +72,7 @@ def tally(sent, posts):
         counts.hinted += [n for hint in parts_answered(post.text)[1:] for n in hint if n not in last_copy]
         for number in (number for number in numbers if sent.get(number) == post.conversation):
             if earlier := last_copy.get(number):
-                is_excused = earlier.is_unconfirmed and post.conversation[0] == REPEATING
+                is_excused = earlier.is_unconfirmed and post.conversation[0] in REPEATING
                 is_excused = is_excused and post.text.startswith(earlier.text) and numbers.count(number) == 1
                 (counts.unavoidable if is_excused else counts.doubled).append(number)
             if (

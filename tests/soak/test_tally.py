@@ -48,3 +48,9 @@ CASES = {
 @pytest.mark.parametrize(("posts", "expected"), CASES.values(), ids=CASES)
 def test_the_tally_notices_each_kind_of_fault(posts, expected):
     assert tally(SENT, posts) == expected
+
+
+@pytest.mark.parametrize(("name", "kind"), [("teams", "unavoidable"), ("feishu", "doubled"), ("discord", "doubled")])
+def test_a_lost_response_excuses_a_repeat_only_where_the_platform_cannot_prevent_it(name, kind):
+    lost = post(0, thread := (name, "a"), is_unconfirmed=True)
+    assert tally({0: thread}, [lost, post(0, thread)]) == Tally(**{kind: [0]})

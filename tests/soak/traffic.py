@@ -1,4 +1,4 @@
-"""Generates a soak's traffic: people write on four platforms without waiting, and the platforms redeliver."""
+"""Generates a soak's traffic: people write on all platforms without waiting, and the platforms redeliver."""
 
 import threading
 import time
@@ -26,7 +26,7 @@ class Traffic:
         self._api = Api(stack.url, token := (stack.folder / ".threadcrew/owner-token").read_text().strip())
         room = next(room for room in self._api.call("GET", "/rooms")["rooms"] if room["kind"] == "own")
         self._room, self._version = room["id"], room["version"]
-        self.chats = stack.slack, stack.telegram, stack.discord, WebClient(stack.request, token, self._room)
+        self.chats = *stack.chats, WebClient(stack.request, token, self._room)
         self.conversations = max(messages // PER_CONVERSATION, len(self.chats))
         self.sent, self.answered = {}, set()
         self._gateway, self._last_on_gateway = threading.Lock(), None

@@ -68,7 +68,7 @@ class Accounts(Scene):
             commit(
                 self.crew.deployment, partial(connections.confirm, identity=holder, code=self._visit(link.url, name))
             )
-        if self.chat.name == "telegram":
+        if hasattr(self.chat, "open_direct_chat"):
             self.chat.open_direct_chat("alice")
         self.crew.roles["model"].deployment.sleep = self.chaos.sleep
 

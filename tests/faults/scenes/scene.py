@@ -7,7 +7,7 @@ class Scene:
     most_requests, conversations = 4, 2
     bursts = (1, 1, 1, 2)
     """How many messages Alice may send at once."""
-    platform_calls = ("post", "post", "react", "edit", "look")
+    platform_calls = ("post", "post", "react", "edit", "look", "member", "keys")
     """Those that may be spoilt."""
 
     def __init__(self, schedule):

@@ -201,7 +201,7 @@ class Steering(Tools):
         return has_room and self.people.add(names, request.said, **self._replying(quoted))
 
     def _replying(self, post):
-        return {"quoting": post} if post and self.chat.name in ("telegram", "discord") else {}
+        return {"quoting": post} if post and self.schedule.service.quotes == "anywhere" else {}
 
     def _posts(self, words):
         return [post for post in self.chat.posts if words in post.text] if self.chaos.is_free("api") else []
