@@ -27,6 +27,8 @@ class Service(NamedTuple):
     """It takes no idempotency key, and a bot cannot read what it has posted."""
     quotes: Literal["anywhere", "outside threads", "nowhere"] = "anywhere"
     """Where a person's message can quote another."""
+    room_for_files: str = ""
+    """Alice's direct chat, if a bot gets no documents from a channel."""
     order: Callable = lambda chat, said: Decimal(said.id)
     tokens: Callable = lambda chat: ()
     """The tokens that it has issued for the app's secret, and would still take."""
@@ -94,6 +96,7 @@ _ROWS = {
         },
         _plant_in_teams,
         repeats_lost_posts=True,
+        room_for_files=teams.chat_id("alice"),
         tokens=lambda chat: chat.tokens,
     ),
 }

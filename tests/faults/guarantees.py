@@ -12,6 +12,7 @@ from tests.fakes.slack import TOKEN
 from tests.faults.bots import MARK, OUTAGE, SECRET
 from tests.faults.chaos import AwsError
 from tests.markers import secrets_in
+from threadcrew.platforms.http import Unavailable
 from threadcrew.store import Conflict
 
 _ORDERS = "stopped", "continued", "confirmed", "approval_approved", "approval_allowed", "approval_denied"
@@ -61,7 +62,7 @@ class Seen:
         self.strays = [post for post in self.posts if str(post.id) not in known]
         """The platform has taken them, and we have never learnt so."""
         mishaps = schedule.chaos.faults["platform lost"] + schedule.chaos.spoilt["deliver"]
-        unknown = len(self.strays) + len(getattr(schedule.chat, "files", ()))
+        unknown = len(self.strays) + sum(len(getattr(schedule.chat, each, ())) for each in ("files", "offers"))
         self.doubts = min(unknown, mishaps) if schedule.service.repeats_lost_posts else 0
         """How many repeats could not be avoided."""
 
@@ -175,7 +176,8 @@ def never_silent(seen):
             yield f"{request.mark} is {task.state}, and shows as {shown}"
     yield from _given_up_early(seen)
     for record in seen.schedule.log:
-        if record.exc_info and not isinstance(record.exc_info[1], AwsError | Conflict):
+        expected = AwsError | Conflict | Unavailable if record.msg == "not stored" else AwsError | Conflict
+        if record.exc_info and not isinstance(record.exc_info[1], expected):
             yield f"{record.msg}: {record.exc_info[1]!r}"
 
 

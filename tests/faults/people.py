@@ -32,7 +32,7 @@ class Message:
 class People:
     def __init__(self, crew, chat, chaos):
         self._crew, self._chat, self._chaos, self._chance = crew, chat, chaos, chaos.chance
-        self._roots = {}
+        self._roots, self._where, self._must_back_off = {}, {}, False
         self.names = ["alice"] if chat.name == "web" else ["alice", "bob"]
         self.messages, self.requests = [], {}
         self.alice_said = Counter()
@@ -40,6 +40,14 @@ class People:
         """Pairs of a label, and the text of its post."""
         self._seen = []
         self.acknowledged_unstored, self.refused, self.forgeries_taken = [], [], []
+
+    def leave_alice_alone_in(self, room):
+        self.names, self._where = ["alice"], {"room": room}
+
+    def take_backoff(self):
+        """Whether a delivery has got a 503 since the last call, so that its platform lets some time pass."""
+        must, self._must_back_off = self._must_back_off, False
+        return must
 
     def ask(self, names, bots, conversation, attachments, **details):
         mark = f"mark{conversation}x{len(self.requests)}"
@@ -127,7 +135,7 @@ class People:
 
     def say(self, text, name, after, files=(), **details):
         details |= ({"author": name} if len(self.names) > 1 else {}) | ({"files": files} if files else {})
-        said = self._chat.say(text, after=after, **details)
+        said = self._chat.say(text, after=after, **self._where, **details)
         self.messages.append(Message(said, f"{name}: {text.removesuffix(TOKEN)}"))
         return self.messages[-1]
 
@@ -140,6 +148,8 @@ class People:
         def deliver():
             if (status := self._crew.deliver(self._chat, message.said)) == 401:
                 self.refused.append(message.text)
+            elif status == 503:
+                self._must_back_off = True
             elif status == 200:
                 message.is_acknowledged = True
                 if message.mark and not (self._crew.task(message.said) or self._is_deferred(message)):

@@ -11,6 +11,8 @@ from textwrap import dedent
 from types import CodeType
 from typing import NamedTuple
 
+from tests.faults.stages import OUTSIDE
+
 
 class Protection(NamedTuple):
     guarantee: int
@@ -21,7 +23,11 @@ class Protection(NamedTuple):
     """What a schedule must have to be worth trying, in the words of `Stage.has`."""
 
 
-_PEERS_FILES = "peer slack telegram discord"
+_OUTSIDE = " ".join(OUTSIDE)
+_PEERS_FILES = f"peer {_OUTSIDE}"
+_FEISHU_IS_AUTHENTIC = "platforms.feishu.inbound:FeishuInbound.is_authentic"
+_TEAMS_IS_AUTHENTIC = "platforms.teams.inbound:TeamsInbound.is_authentic"
+_TEAMS_TOKEN = "platforms.teams.tokens:TokenVerifier.service_url"
 
 PROTECTIONS = {
     "503 on a storage fault": Protection(
@@ -112,20 +118,20 @@ PROTECTIONS = {
         "domain.messages.conversations:Conversation.following",
         "queue.pop(0)",
         "queue.pop()",
-        "queue slack telegram discord",
+        f"queue {_OUTSIDE}",
     ),
     "history by conversation": Protection(
         5, "store.keys:line", "address.conversation", "address.room_key", "alone slack telegram"
     ),
     "a task obeys its author": Protection(
-        6, "domain.people.access:is_master", "person.id == author", "True", "alone slack telegram discord"
+        6, "domain.people.access:is_master", "person.id == author", "True", f"alone {_OUTSIDE}"
     ),
     "approvals are the author's": Protection(
         6,
         "domain.people.access:may_answer",
         "is_master(person, None if approvers else author)",
         "True",
-        "host slack telegram discord",
+        f"host {_OUTSIDE}",
     ),
     "tokens taken out of messages": Protection(
         7, "domain.text.redaction:redact_platform_tokens", "_PLATFORM_TOKENS.sub(REDACTED, text)", "text"
@@ -254,6 +260,46 @@ PROTECTIONS = {
     ),
     "an event ends one wait of a task": Protection(
         2, "intake.awaited_events:_is_for", " or event.id in had", "", "waits"
+    ),
+    "only authentic requests": Protection(
+        6, "intake.webhooks:_store", "not inbound.is_authentic(headers, body, deployment.clock())", "False", _OUTSIDE
+    ),
+    "503 while the signing keys are unknown": Protection(1, "intake.webhooks:_store", "if failure:", "if False:", "teams"),
+    "a refused token is fetched anew": Protection(
+        3, "platforms.fetched_tokens:with_token", "_tokens.pop(credentials, None)", "raise", "feishu teams"
+    ),
+    "a partial request is completed": Protection(
+        9, "intake.completion:of_message", "incoming.replace(message=message, ", "incoming.replace(", "quotes feishu"
+    ),
+    "a failed completion is tried again": Protection(
+        9, "intake.completion:_ask", "except Refused as", "except Exception as", "quotes feishu"
+    ),
+    "a link stands in for an accepted file": Protection(3, "X", "X", "X", "files teams"),
+    "Feishu's signature": Protection(6, _FEISHU_IS_AUTHENTIC, "(is_signed and -", "(-", "feishu"),
+    "the age of Feishu's signature": Protection(6, _FEISHU_IS_AUTHENTIC, " <= _OLDEST_S", "", "feishu"),
+    "Feishu's verification token": Protection(
+        6, _FEISHU_IS_AUTHENTIC, "not _are_equal(self._token, header.token or opened.token)", "False", "feishu"
+    ),
+    "Feishu's app id": Protection(6, _FEISHU_IS_AUTHENTIC, 'header.app_id not in ("", self._app.id)', "False", "feishu"),
+    "Feishu's idempotency key": Protection(
+        2, "platforms.feishu.outbound:FeishuOutbound._post", ', "uuid": _idempotency_key(post)', "", "feishu"
+    ),
+    "looking for a post once Feishu's key has expired": Protection(
+        2, "platforms.feishu.outbound:FeishuOutbound.find", "if self._is(message, post, part):", "if False:", "schedules feishu"
+    ),
+    "a Teams token's signature": Protection(
+        6, _TEAMS_TOKEN, 'jwt.PyJWS().decode(token, jwt.PyJWK(key, "RS256"), ["RS256"])', "pass", "teams"
+    ),
+    "a Teams token's issuer": Protection(6, _TEAMS_TOKEN, "(claims.iss, ", "(_ISSUER, ", "teams"),
+    "a Teams token's audience": Protection(6, _TEAMS_TOKEN, "claims.aud)", "self._app_id)", "teams"),
+    "a Teams token's expiry": Protection(6, _TEAMS_TOKEN, " or not is_current", "", "teams"),
+    "a Teams key's endorsement": Protection(
+        6, _TEAMS_TOKEN, 'CHANNEL not in content.items(key.get("endorsements"))', "False", "teams"
+    ),
+    "a Teams token's service address": Protection(6, _TEAMS_IS_AUTHENTIC, "is_tokens and ", "", "teams"),
+    "a Teams activity's channel": Protection(6, _TEAMS_IS_AUTHENTIC, 'fields.get("channelId") == CHANNEL', "True", "teams"),
+    "our token goes only to Microsoft": Protection(
+        7, "platforms.teams.api:Api.is_ours", "is_microsofts(url)", "True", "alone queue teams"
     ),
     "a peer's file has its hash checked": Protection(
         9, "features.federation.file_copies:_fetch", ", file.sha256)", ")", _PEERS_FILES

@@ -63,6 +63,8 @@ class Schedule(ExitStack):
 
     def set_up(self, scene):
         self.scene = scene(self)
+        if self.scene.has_files and self.service.room_for_files:
+            self.people.leave_alice_alone_in(self.service.room_for_files)
         self.model, self.host = Model(self.chaos, self.scene, self.clock), self.scene.host
         for crew in self.network.crews.values():
             crew.settle()
@@ -87,6 +89,8 @@ class Schedule(ExitStack):
         for _ in range(CALM_WITHIN_MOVES):
             if self.host:
                 self.host.work()
+            if self.people.take_backoff():
+                self.go_to(self.clock.now + 1)
             if self._thaw() or self.run_something():
                 continue
             if self.is_at_rest:

@@ -7,6 +7,8 @@ class Scene:
     most_requests, conversations = 4, 2
     bursts = (1, 1, 1, 2)
     """How many messages Alice may send at once."""
+    has_files = False
+    """Whether Alice attaches any."""
     platform_calls = ("post", "post", "react", "edit", "look", "member", "keys")
     """Those that may be spoilt."""
 

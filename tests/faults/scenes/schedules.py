@@ -9,6 +9,7 @@ import re
 from collections import Counter
 
 from tests.crews import question
+from tests.fakes.chat import Place
 from tests.faults.bots import MARK, Turn, answer
 from tests.faults.scenes.scene import Scene
 from tests.schedules import ASKING, reminder, reminders, runs, scheduled, will_draft
@@ -17,6 +18,11 @@ from threadcrew.store import keys
 
 EVERY_S = 900
 REQUEST = "Summarise the quarter"
+
+
+def _beside(post):
+    """Its place. Where every post outside a thread begins one, that of such a post is the room."""
+    return Place(post.place.room) if post.place.thread == post.id else post.place
 
 
 class Schedules(Scene):
@@ -98,7 +104,7 @@ class Schedules(Scene):
         for post in seen.posts:
             if found := re.search(r"answer:(\w+):run([^:]+):", post.text):
                 answers[found.groups()] += 1
-                if post.place not in [each.place for each in announced]:
+                if _beside(post) not in map(_beside, announced):
                     yield 5, f"the run {found[2]} was answered in another conversation"
         if len(announced) < len(tasks):
             yield 3, "a run was not announced"

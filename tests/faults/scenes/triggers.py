@@ -29,6 +29,8 @@ class Triggers(Scene):
     def set_up(self):
         due = datetime.fromtimestamp((self.crew.clock.now // 60 + self.chance.choice([6, 10, 15])) * 60, UTC)
         self.crew.sign_up("owner", owner=True)
+        if hasattr(self.chat, "open_direct_chat"):
+            self.chat.open_direct_chat("olivia")
         self.crew.configure(triggers={"ci": section_in(self.crew, self.chat, key="host")}, daily_summary=f"{due:%H:%M}")
         self._summary_at = due.timestamp()
         self._periods = list(pairwise(f"{due - timedelta(days):%Y-%m-%d %H:%M}" for days in (2, 1, 0)))
@@ -84,8 +86,11 @@ class Triggers(Scene):
         answers = Counter(found[1] for post in seen.posts if (found := re.search(r"answer:\w+:run([^:]+):", post.text)))
         if answers.total() - len(answers) + seen.repeats > seen.doubts:
             yield 2, "an event was answered twice"
+        refusals = sum("could not tell who you are" in post.text for post in seen.posts)
         for task in tasks.values():
-            if task.state == "done" and task.id not in answers:
+            if task.state == "refused" and refusals:  # a look-up failed when the event was ten minutes old
+                refusals -= 1
+            elif task.state == "done" and task.id not in answers:
                 yield 3, f"{task.id} lacks its answer"
             elif task.state != "done" and not any(task.id in post.text for post in seen.posts):
                 yield 3, f"{task.id} is {task.state} without a word"
