@@ -49,7 +49,7 @@ def hints_in(*texts):
 
 
 def _request_in(prompt):
-    return re.split(r"<request(?:-\w{8})?>\n", prompt)[-1].partition("</request")[0]
+    return prompt.rpartition("<request>\n")[2].partition("</request>")[0]
 
 
 def _mark_of(prompt):

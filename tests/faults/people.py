@@ -1,7 +1,8 @@
 """The people in a schedule.
 
 Alice makes about four requests, some in bursts, and stops, continues and presses buttons. Bob makes no request, and
-tries the same commands and buttons on her tasks. Now and then a request is forged in her name.
+tries the same commands and buttons on her tasks. Now and then a copy of her request has a flaw that marks it as
+forged.
 """
 
 from collections import Counter
@@ -32,7 +33,9 @@ class Message:
 class People:
     def __init__(self, crew, chat, chaos):
         self._crew, self._chat, self._chaos, self._chance = crew, chat, chaos, chaos.chance
-        self._roots, self._where, self._must_back_off = {}, {}, False
+        self._roots, self._must_back_off = {}, False
+        self.where = {}
+        """Names the room, where it is not the usual one."""
         self.names = ["alice"] if chat.name == "web" else ["alice", "bob"]
         self.messages, self.requests = [], {}
         self.alice_said = Counter()
@@ -42,7 +45,7 @@ class People:
         self.acknowledged_unstored, self.refused, self.forgeries_taken = [], [], []
 
     def leave_alice_alone_in(self, room):
-        self.names, self._where = ["alice"], {"room": room}
+        self.names, self.where = ["alice"], {"room": room}
 
     def take_backoff(self):
         """Whether a delivery has got a 503 since the last call, so that its platform lets some time pass."""
@@ -122,10 +125,6 @@ class People:
             self._chaos.note("message redelivered")
             self._chaos.start(delivery)
 
-    def impersonate(self):
-        """A `stop` that Alice has not written, if she has asked for anything."""
-        return self._roots and self._chat.say("stop", "alice", self._chance.choice([*self._roots.values()]))
-
     def deliver_forged(self, flaw, webhook):
         def deliver():
             if self._crew.request(*webhook)[0] == 200:
@@ -135,7 +134,7 @@ class People:
 
     def say(self, text, name, after, files=(), **details):
         details |= ({"author": name} if len(self.names) > 1 else {}) | ({"files": files} if files else {})
-        said = self._chat.say(text, after=after, **self._where, **details)
+        said = self._chat.say(text, after=after, **self.where, **details)
         self.messages.append(Message(said, f"{name}: {text.removesuffix(TOKEN)}"))
         return self.messages[-1]
 

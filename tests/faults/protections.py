@@ -274,7 +274,7 @@ PROTECTIONS = {
     "a failed completion is tried again": Protection(
         9, "intake.completion:_ask", "except Refused as", "except Exception as", "quotes feishu"
     ),
-    "a link stands in for an accepted file": Protection(3, "X", "X", "X", "files teams"),
+    "a link stands in for an accepted file": Protection(3, "delivery.reactions:send_ephemeral", "and _hand_over(attempt, decrypted.press, ephemeral.file)", "and (_hand_over(attempt, decrypted.press, ephemeral.file) or True)", "files teams"),
     "Feishu's signature": Protection(6, _FEISHU_IS_AUTHENTIC, "(is_signed and -", "(-", "feishu"),
     "the age of Feishu's signature": Protection(6, _FEISHU_IS_AUTHENTIC, " <= _OLDEST_S", "", "feishu"),
     "Feishu's verification token": Protection(

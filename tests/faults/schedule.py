@@ -62,9 +62,9 @@ class Schedule(ExitStack):
         """A server that is not the platform's."""
 
     def set_up(self, scene):
-        self.scene = scene(self)
-        if self.scene.has_files and self.service.room_for_files:
+        if scene.has_files and self.service.room_for_files:
             self.people.leave_alice_alone_in(self.service.room_for_files)
+        self.scene = scene(self)
         self.model, self.host = Model(self.chaos, self.scene, self.clock), self.scene.host
         for crew in self.network.crews.values():
             crew.settle()
@@ -171,7 +171,8 @@ class Schedule(ExitStack):
             self.chaos.note(f"platform {fault}", action)
 
     def forge(self):
-        if self.chat.name != "web" and (said := self.people.impersonate()):
+        if self.chat.name != "web" and self.people.requests:
+            said = self._chance.choice([*self.people.requests.values()]).said
             flaw, webhook = self._chance.choice([*forgeries(self.chat, said.body, self.elsewhere.url).items()])
             self.chaos.note("request forged", flaw)
             self.people.deliver_forged(flaw, webhook)

@@ -58,12 +58,13 @@ class Peer(Federated):
         ("@researcher @translator.globex", ["researcher", "translator"]),
         ("@writer", ["writer"]),
     )
+    has_files = True
 
     def set_up(self):
         self.federate(bots={"translator": {"outside": {"discoverable": True, "callable": True, "peers": ["*"]}}})
         self.network.wait(60)
         members.appoint(self.crew.deployment, members.OWNER, "alice", owner=True)  # of the web chat alone
-        owner = {} if self.chat.name == "web" else {"author": "olivia"}
+        owner = {"author": "olivia"} if "bob" in self.people.names else self.people.where
         self.crew.tell(self.chat, "bots add translator.globex", **owner)
         self.schedule.enter_context(patch.object(transport, "download", self._download))
         self.has_files, self.wrongly_given = self.chat.name != "web", set()

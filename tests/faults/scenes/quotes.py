@@ -1,4 +1,4 @@
-"""The scene in which each request quotes a message of Bob's that never reached us.
+"""The scene in which each request after the first quotes a message of Bob's that never reached us.
 
 A bot must see the words that its request quotes, even where the event has only their id and the look-up fails.
 """
@@ -7,7 +7,7 @@ from tests.faults.scenes.scene import Scene
 
 
 class Quotes(Scene):
-    conversations, bursts = 1000, (1,)
+    conversations, bursts = 1, (1,)
     platform_calls = ("post", "look", "complete", "complete", "complete")
 
     def set_up(self):
@@ -28,5 +28,5 @@ class Quotes(Scene):
     def _quote(self):
         if (number := len(self.people.requests)) < self.most_requests:
             quoted = self.chat.say(words := f"bobword{number}", "bob", mention=False)
-            asked = self.people.ask("@writer", ["writer"], self.conversations + number, self.attachments, quoting=quoted)
+            asked = self.people.ask("@writer", ["writer"], number, self.attachments, quoting=quoted)
             self._quoted[asked.mark] = words
