@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from unittest.mock import patch
 
+from tests.behaviour.cast import id_of
 from tests.behaviour.features.federation.calls.parties import is_given, served
 from tests.fakes.chat import Sent
 from tests.faults.bots import answer
@@ -64,6 +65,8 @@ class Peer(Federated):
         self.federate(bots={"translator": {"outside": {"discoverable": True, "callable": True, "peers": ["*"]}}})
         self.network.wait(60)
         members.appoint(self.crew.deployment, members.OWNER, "alice", owner=True)  # of the web chat alone
+        if self.people.where:  # nobody else can write in her direct chat
+            self.crew.configure(**{self.chat.name: self.chat.config | {"owners": [id_of(self.chat, "alice")]}})
         owner = {"author": "olivia"} if "bob" in self.people.names else self.people.where
         self.crew.tell(self.chat, "bots add translator.globex", **owner)
         self.schedule.enter_context(patch.object(transport, "download", self._download))
