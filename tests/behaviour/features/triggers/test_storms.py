@@ -8,7 +8,7 @@ from tests.fakes.models import Use
 from tests.triggers import arrive, fire, outcomes, section, section_in
 from threadcrew.domain.task.effects import Dispatch
 from threadcrew.domain.triggers.chains import LONGEST_CHAIN
-from threadcrew.domain.triggers.gathering import THREAD_LASTS_S
+from threadcrew.domain.triggers.gathering import RAREST_REPORT_S, THREAD_LASTS_S
 from threadcrew.features.triggers import operations
 from threadcrew.intake.events import erase
 from threadcrew.store.writes.triggers import BODIES_LAST_S
@@ -228,3 +228,12 @@ def test_a_deleted_answer_that_heads_a_thread_is_erased_from_the_room_and_from_l
     crew.deliver(chat, chat.delete(*chat.showing("THE-DIAGNOSIS")))
     crew.wait(300)
     assert [key for key, row in crew.table.rows.items() if b"THE-DIAGNOSIS" in row.body] == []
+
+
+def test_a_storm_that_has_gathered_for_ten_minutes_outlasts_a_failed_look_up(crew, slack, alerts):
+    storm(crew, 20)
+    crew.clock.now += RAREST_REPORT_S
+    slack.fail("member", "500")
+    crew.wait(180)
+    assert slack.showing("could not tell who you are") == []
+    assert {crew.store.tasks.get(event.task).state for event in crew.store.events.since("ci", 0)} == {"done"}

@@ -18,7 +18,7 @@ from threadcrew.domain.task.task import Task, task_id
 from threadcrew.domain.triggers.event import DueEvent, Event, Firing
 from threadcrew.domain.triggers.excerpts import MAX_EXCERPT_CHARS
 from threadcrew.domain.triggers.filters import short_digest
-from threadcrew.domain.triggers.gathering import Storm
+from threadcrew.domain.triggers.gathering import RAREST_REPORT_S, Storm
 from threadcrew.domain.triggers.trigger import Messages, Trigger
 from threadcrew.features.triggers import operations, posts
 from threadcrew.intake import authorization, quotations, unattended
@@ -60,7 +60,8 @@ def fire(
     if why := unattended.lost_access(found):
         return Fired(trigger, refusal=why.key) if due.asker else _suspended(transaction, trigger, why)
     assert found
-    if found.objection and transaction.now < due.event.received_at + _LOOKUPS_FAIL_FOR_S:
+    gathering_s = RAREST_REPORT_S if storm else 0  # nobody was asked while it gathered
+    if found.objection and transaction.now < due.event.received_at + gathering_s + _LOOKUPS_FAIL_FOR_S:
         return Fired(trigger)
     message = message.replace(author=found.author)
     if due.post:
