@@ -3,12 +3,17 @@
 import pytest
 
 from tests.fakes.prompts import texts_in
+from threadcrew import platforms
 
 
 def arrive_late(crew, slack, mention):
     crew.wait(60)
     assert crew.deliver(slack, mention) == 200
     crew.settle()
+    return requests_and_hints(crew)
+
+
+def requests_and_hints(crew):
     return [words for call in crew.model.calls for words in (call.request, *texts_in("hint", call.user))]
 
 
@@ -39,3 +44,13 @@ def test_a_thread_that_cannot_be_read_does_not_hold_up_the_mention(crew, slack):
     mention = slack.say("one")
     slack.fail("history", "429")
     assert arrive_late(crew, slack, mention) == ["one"]
+
+
+def test_a_follow_up_whose_look_up_fails_needs_no_sweeper(crew, slack):
+    crew.tell(slack, "THE-FOLLOW-UP", after=(mention := slack.say("one")), mention=False)
+    crew.wait(60)
+    assert crew.deliver(slack, mention) == 200
+    platforms.lookups.cache_clear()
+    slack.fail("who", "500", "500")
+    crew.settle()
+    assert requests_and_hints(crew) == ["one", "THE-FOLLOW-UP"]

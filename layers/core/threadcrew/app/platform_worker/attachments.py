@@ -1,7 +1,7 @@
 """Fetches and converts what a task's next step has to see. It is an attempt like a bot's, with a lease and retries."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from threadcrew.agents.context.files import earlier_files
@@ -13,6 +13,7 @@ from threadcrew.domain.messages.lines import LONGEST_PAGE, MOST_CAUGHT_UP
 from threadcrew.domain.messages.message import Attachment, Message
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task.attempt_results import Decline, Gathered, Reauthorized, Result
+from threadcrew.domain.task.effects import Signal
 from threadcrew.domain.task.task import Needs, Task
 from threadcrew.features.federation import file_copies, file_fetches
 from threadcrew.files import renditions, storage
@@ -29,7 +30,7 @@ class _Abandoned(Exception):
     pass
 
 
-def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Result:
+def gather(deployment: Deployment, task: Task, abandoned: threading.Event, send: Callable[[Iterable[Signal]], None]) -> Result:
     store, needs = deployment.store, task.needs or Needs()
     if needs.author:
         return _reauthorize(deployment, task)
@@ -37,7 +38,7 @@ def gather(deployment: Deployment, task: Task, abandoned: threading.Event) -> Re
         return _from_peer(deployment, task)
     message, can_transcribe = store.tasks.request_of(task), deployment.settings.transcription is not None
     if needs.follow_ups:
-        history.recover_follow_ups(deployment, task)
+        history.recover_follow_ups(deployment, task, send)
     if message.is_only_spoken and not (can_transcribe or needs.made_files):
         return Result(decision=Decline(Unread(message.attachments[0].name, "unheard").note))
     count = LONGEST_PAGE if store.conversations.get(task.address.conversation).is_whole else MOST_CAUGHT_UP

@@ -52,7 +52,7 @@ def handle(
             outbox.send(deployment, post or partial(transport.over_http, deployment.settings.url), call)
         case effects.Gather(task_id, attempt) if task := attempts.claim(deployment, task_id, attempt):
             abandoned, too_slow = threading.Event(), phrase("reason.fetch_timeout")
-            work = asyncio.to_thread(gather, deployment, task, abandoned)
+            work = asyncio.to_thread(gather, deployment, task, abandoned, send)
             with asyncio.Runner() as runner:
                 try:
                     runner.run(attempts.see_through(deployment, task, work, seconds_left, too_slow))

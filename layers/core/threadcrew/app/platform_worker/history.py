@@ -1,6 +1,6 @@
 """Brings a conversation's stored history up to what its platform has."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice, takewhile
 
@@ -13,6 +13,7 @@ from threadcrew.domain.messages.routing import NOT_A_BOT
 from threadcrew.domain.messages.tombstones import Tombstone
 from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.task.attempt_results import CaughtUp
+from threadcrew.domain.task.effects import Signal
 from threadcrew.domain.task.task import Task, task_id
 from threadcrew.domain.text.redaction import redact_platform_tokens
 from threadcrew.intake import reception
@@ -162,7 +163,7 @@ def _deleted(
             return  # the page was cut here, which explains all older lines too
 
 
-def recover_follow_ups(deployment: Deployment, task: Task) -> None:
+def recover_follow_ups(deployment: Deployment, task: Task, send: Callable[[Iterable[Signal]], None]) -> None:
     """Receives the follow-ups that overtook a thread's first request, which intake dropped as not for us.
 
     It is safe to repeat, even beside their own events, since a message has one task. A failure holds up no request.
@@ -170,7 +171,7 @@ def recover_follow_ups(deployment: Deployment, task: Task) -> None:
     try:
         for message in _follow_ups(deployment, task):
             if deployment.store.tasks.get(task_id(message)) is None:
-                deployment.send(reception.receive(deployment, InboundMessage(message, addressed=False)).signals)
+                send(reception.receive(deployment, InboundMessage(message, addressed=False)).signals)
     except Exception as error:
         log.warning("follow-ups not read", task=task.id, error=type(error).__name__)  # its words could hold a token
 
