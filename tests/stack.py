@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 from tests.fakes.iam import logical_id
-from tests.fakes.providers import FakeModels
 from tests.fakes.platforms import SERVICES
+from tests.fakes.providers import FakeModels
 from tests.markers import Watch
 from tests.simulation import BOTS
 from threadcrew.app.sweeper import sweep

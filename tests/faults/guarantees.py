@@ -37,7 +37,9 @@ class Seen:
         tasks = {request: schedule.crew.task(request.said) for request in self.people.requests.values()}
         self.bursts = defaultdict(list)
         """The messages of each task, in their platform's order. The first stands for them all."""
-        for request in sorted(filter(tasks.get, tasks), key=lambda each: schedule.service.order(schedule.chat, each.said)):
+        for request in sorted(
+            filter(tasks.get, tasks), key=lambda each: schedule.service.order(schedule.chat, each.said)
+        ):
             (burst := self.bursts[tasks[request].id]).append(request)
             if request.is_planned:
                 burst[0].bots, burst[0].is_planned = request.bots, True

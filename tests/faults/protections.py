@@ -264,7 +264,9 @@ PROTECTIONS = {
     "only authentic requests": Protection(
         6, "intake.webhooks:_store", "not inbound.is_authentic(headers, body, deployment.clock())", "False", _OUTSIDE
     ),
-    "503 while the signing keys are unknown": Protection(1, "intake.webhooks:_store", "if failure:", "if False:", "teams"),
+    "503 while the signing keys are unknown": Protection(
+        1, "intake.webhooks:_store", "if failure:", "if False:", "teams"
+    ),
     "a refused token is fetched anew": Protection(
         3, "platforms.fetched_tokens:with_token", "_tokens.pop(credentials, None)", "raise", "feishu teams"
     ),
@@ -274,18 +276,30 @@ PROTECTIONS = {
     "a failed completion is tried again": Protection(
         9, "intake.completion:_ask", "except Refused as", "except Exception as", "quotes feishu"
     ),
-    "a link stands in for an accepted file": Protection(3, "delivery.reactions:send_ephemeral", "and _hand_over(attempt, decrypted.press, ephemeral.file)", "and (_hand_over(attempt, decrypted.press, ephemeral.file) or True)", "files teams"),
+    "a link stands in for an accepted file": Protection(
+        3,
+        "delivery.reactions:send_ephemeral",
+        "and _hand_over(attempt, decrypted.press, ephemeral.file)",
+        "and (_hand_over(attempt, decrypted.press, ephemeral.file) or True)",
+        "files teams",
+    ),
     "Feishu's signature": Protection(6, _FEISHU_IS_AUTHENTIC, "(is_signed and -", "(-", "feishu"),
     "the age of Feishu's signature": Protection(6, _FEISHU_IS_AUTHENTIC, " <= _OLDEST_S", "", "feishu"),
     "Feishu's verification token": Protection(
         6, _FEISHU_IS_AUTHENTIC, "not _are_equal(self._token, header.token or opened.token)", "False", "feishu"
     ),
-    "Feishu's app id": Protection(6, _FEISHU_IS_AUTHENTIC, 'header.app_id not in ("", self._app.id)', "False", "feishu"),
+    "Feishu's app id": Protection(
+        6, _FEISHU_IS_AUTHENTIC, 'header.app_id not in ("", self._app.id)', "False", "feishu"
+    ),
     "Feishu's idempotency key": Protection(
         2, "platforms.feishu.outbound:FeishuOutbound._post", ', "uuid": _idempotency_key(post)', "", "feishu"
     ),
     "looking for a post once Feishu's key has expired": Protection(
-        2, "platforms.feishu.outbound:FeishuOutbound.find", "if self._is(message, post, part):", "if False:", "schedules feishu"
+        2,
+        "platforms.feishu.outbound:FeishuOutbound.find",
+        "if self._is(message, post, part):",
+        "if False:",
+        "schedules feishu",
     ),
     "a Teams token's signature": Protection(
         6, _TEAMS_TOKEN, 'jwt.PyJWS().decode(token, jwt.PyJWK(key, "RS256"), ["RS256"])', "pass", "teams"
@@ -297,7 +311,9 @@ PROTECTIONS = {
         6, _TEAMS_TOKEN, 'CHANNEL not in content.items(key.get("endorsements"))', "False", "teams"
     ),
     "a Teams token's service address": Protection(6, _TEAMS_IS_AUTHENTIC, "is_tokens and ", "", "teams"),
-    "a Teams activity's channel": Protection(6, _TEAMS_IS_AUTHENTIC, 'fields.get("channelId") == CHANNEL', "True", "teams"),
+    "a Teams activity's channel": Protection(
+        6, _TEAMS_IS_AUTHENTIC, 'fields.get("channelId") == CHANNEL', "True", "teams"
+    ),
     "our token goes only to Microsoft": Protection(
         7, "platforms.teams.api:Api.is_ours", "is_microsofts(url)", "True", "alone queue teams"
     ),

@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from random import Random
 from unittest.mock import patch
 
-from tests.fakes.platforms import service_of, SERVICES
+from tests.fakes.platforms import SERVICES, service_of
 from tests.fakes.server import Webhook
 from tests.fakes.web import WebClient
 from tests.faults import guarantees, people

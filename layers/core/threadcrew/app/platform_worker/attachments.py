@@ -30,7 +30,9 @@ class _Abandoned(Exception):
     pass
 
 
-def gather(deployment: Deployment, task: Task, abandoned: threading.Event, send: Callable[[Iterable[Signal]], None]) -> Result:
+def gather(
+    deployment: Deployment, task: Task, abandoned: threading.Event, send: Callable[[Iterable[Signal]], None]
+) -> Result:
     store, needs = deployment.store, task.needs or Needs()
     if needs.author:
         return _reauthorize(deployment, task)
