@@ -129,8 +129,8 @@ def test_doctor_finds_nothing_wrong_with_a_sound_stack(stack, run):
     run("apply", "--yes", bots={"writer": {}})
     examined = run("doctor")
     assert examined.code == 0, examined.out
-    # Other tests have sent webhooks before their new secret had reached the ingress.
-    assert set(problems(run("doctor", "--json"))) <= {"signatures"}
+    # Other tests have sent webhooks before their new secret had reached the ingress. Teams needs a public address.
+    assert set(problems(run("doctor", "--json"))) - {"signatures"} == {"teams endpoint"}
     trial = [(), ("look_up_tide",), ("look_up_tide",), ("sum",)]
     assert sorted(call.tools for call in stack.model.calls) == sorted(trial * 2 * len(stack.config["models"]))
 
@@ -155,6 +155,7 @@ def test_doctor_gives_the_fix_for_each_failure(stack, run, monkeypatch):
         "slack token": "Check the token",
         "telegram webhook": "connect telegram",
         "telegram privacy mode": "/setprivacy",
+        "teams endpoint": "tunnel",
         "signatures": "signing_secret",
         "model anthropic": "api_key",
         "host laptop": "hosts add laptop",
