@@ -80,6 +80,12 @@ def test_a_person_is_verified_where_they_last_wrote_and_leaving_it_proves_nothin
         lookups.roles_in(TENANT, ALICE.id)
 
 
+def test_someone_who_is_missing_from_their_own_personal_chat_has_left(crew, teams, lookups):
+    crew.tell(teams, "hello", room=teams.open_direct_chat("alice").room)
+    teams.gone.add("alice")
+    assert lookups.roles_in(TENANT, ALICE.id) == ()
+
+
 def test_adding_the_app_posts_nothing_and_tells_us_the_rooms_service(crew, teams, lookups):
     for event in teams.install(RANDOM):
         take(crew, teams, event)

@@ -91,10 +91,15 @@ class TeamsLookups(Lookups):
         return None
 
     def roles_in(self, installation: str, person: str, within_s: float = http.USUAL_S) -> tuple[str, ...]:
-        """Asks where the person was last seen. Someone who has left that room may still be in the tenant."""
+        """Asks where the person was last seen. Someone who has left that room may still be in the tenant.
+
+        Nobody can leave their own personal chat, so whoever is missing from it has left the tenant.
+        """
         direct = ids.direct_address(self._app.installation(installation), person)
         if member := self._member(direct, person, within_s):
             return (member.role(installation),)
+        if self._directory.chat(direct, person):
+            return ()
         raise Refused("not_in_a_known_conversation")
 
     def privacy(self, address: Address, within_s: float = http.USUAL_S) -> Privacy:
