@@ -91,6 +91,7 @@ def test_an_image_in_rich_text_is_kept_with_its_type(crew, feishu):
     said = crew.tell(feishu, "what is this?", files=[Sent("", png(), "image/png")])
     assert (feishu.calls.count("download"), feishu.texts(said)) == (1, ["concierge answers: what is this?"])
     assert len(crew.model.calls[0].media) == 1
+    assert [file.name for file in crew.task(said).files] == ["image.png"]
 
 
 def test_a_file_that_feishu_refuses_is_named_in_the_answer(crew, feishu):

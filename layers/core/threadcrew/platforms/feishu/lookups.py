@@ -1,5 +1,6 @@
 """Questions to Feishu, among them what its events leave out: names, quoted messages, forwards and cards."""
 
+import mimetypes
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -177,11 +178,12 @@ class FeishuLookups(Lookups):
         return [_named(message, found) for message in messages]
 
     def download(self, attachment: Attachment) -> tuple[Attachment, Iterator[bytes]]:
-        """A message says neither a file's size nor its type."""
+        """A message says neither a file's size nor its type, and a picture has no name of its own."""
         path, _, kind = attachment.source.partition("?type=")
         response = self._api.download(f"im/v1/messages/{path}", {"type": kind})
         media_type = attachment.media_type or response.headers.get("content-type", "").partition(";")[0]
-        return attachment.replace(media_type=media_type), http.chunks(response)
+        extension = "" if kind != "image" or "." in attachment.name else mimetypes.guess_extension(media_type) or ""
+        return attachment.replace(name=attachment.name + extension, media_type=media_type), http.chunks(response)
 
     def ending(self, installation: str) -> Ending | None:
         """A custom app gets no event when it is disabled."""
