@@ -16,10 +16,12 @@ from tests.fakes.teams import FakeTeams
 from tests.fakes.telegram import FakeTelegram
 from tests.fakes.web import WebClient
 from tests.federation import Federation
+from tests.reach import USUAL, runs_on
 from tests.simulation import Clock, Simulation
 from tests.slow import SLOW
 from tests.stack import Stack
 from threadcrew.engines.aws.clients import BotocoreClients
+from threadcrew.platforms import EXTERNAL, PLATFORMS
 from threadcrew_infra.emulated.emulators import ROOT_KEY
 from threadcrew_infra.platforms import applied_setups
 
@@ -46,6 +48,14 @@ settings.load_profile("seeded")
 NO_PARAMETERS = SimpleNamespace(params={})
 
 
+def _in_turn(names):
+    return [pytest.param(name, marks=[] if name in USUAL else pytest.mark.further(name)) for name in names]
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "further(platform): runs only if tests/reach.py says so, and is slow")
+
+
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
     parser.addoption("--firefox", action="store_true", help="drive Firefox, and not Chromium")
@@ -70,8 +80,9 @@ def turn_of(item):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """What shares a costly start goes to one process. The slow tests go first, so that all processes end together."""
+    items[:] = [item for item in items if all(runs_on(*on.args, item.nodeid) for on in item.iter_markers("further"))]
     for item in items:
-        if any(part in item.nodeid for part in SLOW):
+        if item.get_closest_marker("further") or any(part in item.nodeid for part in SLOW):
             item.add_marker(pytest.mark.slow)
         if group := shared_stack(item):
             item.add_marker(pytest.mark.xdist_group(group))
@@ -148,15 +159,15 @@ def web(crew):
     return WebClient(crew.request)
 
 
-@pytest.fixture(params=["slack", "telegram", "discord"])
+@pytest.fixture(params=_in_turn(EXTERNAL))
 def chat(request):
-    """Each outside platform in turn."""
+    """Each outside platform in turn, as far as `tests/reach.py` has it."""
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture(params=["slack", "telegram", "discord", "web"])
+@pytest.fixture(params=_in_turn(PLATFORMS))
 def platform(request):
-    """Each platform in turn."""
+    """Each platform in turn, as far as `tests/reach.py` has it."""
     return request.getfixturevalue(request.param)
 
 

@@ -11,7 +11,7 @@ def links_in(texts):
 
 def link_for(crew, chat, post, author="alice", **pressing):
     """Presses the post's button. Gives the path of the link that this person alone was sent, if any."""
-    direct_chat = chat.open_direct_chat(author) if chat.name == "telegram" else None
+    direct_chat = chat.open_direct_chat(author) if hasattr(chat, "open_direct_chat") else None
     ephemeral_messages, posts = len(chat.ephemeral_messages), len(chat.posts)
     crew.press(chat, post, GET, author, **pressing)
     private = [text for person, text in chat.ephemeral_messages[ephemeral_messages:] if person == author]

@@ -143,7 +143,7 @@ class Watch:
         posts = [
             repr(each)
             for chat in stack.chats
-            for each in (*chat.posts, *chat.ephemeral_messages, *chat.files, chat.rooms)
+            for each in (*chat.posts, *chat.ephemeral_messages, *chat.files, *getattr(chat, "offers", ()), chat.rooms)
         ]
         outlets = self.outlets | {
             "a post": posts,

@@ -25,6 +25,11 @@ def id_of(chat, name):
     return str(fake.PEOPLE[name]) if fake else f"U0{name.upper()}"
 
 
+def mention_of(chat, name):
+    """As a person types it for the fake. A mention in Telegram names no id, and is not made here."""
+    return {"feishu": f"<@{name}>", "teams": f"<at>{name.title()}</at>"}.get(chat.name, f"<@{id_of(chat, name)}>")
+
+
 def identity(chat, name):
     return f"{chat.name}:{id_of(chat, name)}"
 
@@ -41,10 +46,18 @@ def take(crew, chat, event, hold=()):
     crew.settle(hold)
 
 
+def direct_chat(chat, name):
+    """A person's room with the bot, on a platform that has no commands of its own."""
+    return {"feishu": feishu.DIRECT_CHATS.get, "teams": teams.chat_id}[chat.name](name)
+
+
 def native(crew, chat, text, author="alice", **where):
-    """What whoever uses the platform's own command is shown."""
+    """What whoever uses the platform's own command is shown. Where there is none, they write in their direct chat."""
     ephemeral_messages, posts = len(chat.ephemeral_messages), len(chat.posts)
-    take(crew, chat, chat.command(text, author, **where))
+    if hasattr(chat, "command"):
+        take(crew, chat, chat.command(text, author, **where))
+    else:
+        crew.tell(chat, text, author, room=direct_chat(chat, author))
     shown_privately = [words for person, words in chat.ephemeral_messages[ephemeral_messages:] if person == author]
     return "\n".join(shown_privately or [post.text for post in chat.posts[posts:]])
 

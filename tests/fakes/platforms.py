@@ -26,9 +26,15 @@ class Service(NamedTuple):
     repeats_lost_posts: bool = False
     """It takes no idempotency key, and a bot cannot read what it has posted."""
     quotes: Literal["anywhere", "outside threads", "nowhere"] = "anywhere"
-    """Where a person's message can quote another."""
+    """Where a person can reply to a message with a quotation of it."""
     room_for_files: str = ""
     """Alice's direct chat, if a bot gets no documents from a channel."""
+    types_in_channels: bool = True
+    """A channel shows a typing indicator."""
+    has_long_posts: bool = False
+    """A post holds over 12,000 characters."""
+    deactivates_leavers: bool = False
+    """Whoever leaves the company is reported as deactivated, and so is removed for good."""
     order: Callable = lambda chat, said: Decimal(said.id)
     tokens: Callable = lambda chat: ()
     """The tokens that it has issued for the app's secret, and would still take."""
@@ -84,6 +90,8 @@ _ROWS = {
         },
         _plant_in_feishu,
         quotes="outside threads",
+        deactivates_leavers=True,
+        types_in_channels=False,
         order=lambda chat, said: int(chat.messages[said.id]["create_time"]),
         tokens=lambda chat: chat.tokens,
     ),
@@ -97,6 +105,8 @@ _ROWS = {
         _plant_in_teams,
         repeats_lost_posts=True,
         room_for_files=teams.chat_id("alice"),
+        types_in_channels=False,
+        has_long_posts=True,
         tokens=lambda chat: chat.tokens,
     ),
 }

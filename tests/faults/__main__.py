@@ -14,8 +14,11 @@ The faults, with their counts in the run that `docs/reliability.md` reports:
 - The sweeper's index misses what is due, and names what is not (9,987).
 - All executions, queues and running functions are lost at once (4,563).
 - The platform delivers again (22,814), or a call is set to meet a 429, a 500, a cut or a lost response (19,631).
+- A request is forged in one respect, or the tokens that the platform has issued are revoked.
 - The model's provider answers 529 or 429 for 4 s, 40 s or five minutes (3,449), or fails one call (1,331).
 - A host vanishes (3,989), or a hub or a peer does (2,402). A peer message is replayed (5,256).
+
+A platform here delivers until it gets a 200, which Teams may not do. Its scenes with files are in a direct chat.
 
 A scheduled request, a build's report and contract, and a guest's membership are made before the faults begin. The
 scenes leave out a second author's plan, search and page fetch, albums, files and builds in the web chat, files of

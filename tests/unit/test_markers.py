@@ -5,8 +5,10 @@ import pytest
 
 from tests.fakes import discord, models, oidc, slack, telegram, tools
 from tests.fakes.chat import Place, Shown
+from tests.fakes.feishu import state as feishu
 from tests.fakes.server import Request
 from tests.fakes.socket_mode import SocketModeSlack
+from tests.fakes.teams import state as teams
 from tests.markers import secrets_in
 from tests.stack import Stack
 from threadcrew.accounts.sign_ins import new_secret
@@ -43,6 +45,8 @@ def work(stack, text):
         ("a post", lambda stack, text: stack.slack.ephemeral_messages.append(("alice", text))),
         ("a post", lambda stack, text: stack.slack.files.append((PLACE, "answer.md", text.encode()))),
         ("a post", lambda stack, text: stack.discord.posts.append(Shown("1", PLACE, "", "", versions=[text]))),
+        ("a post", lambda stack, text: stack.feishu.ephemeral_messages.append(("alice", text))),
+        ("a post", lambda stack, text: stack.teams.offers.append(Shown("1", PLACE, text, ""))),
         ("a post", lambda stack, text: stack.discord.rooms.update({PLACE: text})),
     ],
 )
@@ -54,10 +58,13 @@ def test_a_stack_whose_marker_has_leaked_fails_as_it_closes(tmp_path, outlet, le
 def test_every_kind_of_secret_is_a_marker(tmp_path):
     secrets = {
         *(slack.TOKEN, slack.SECRET, telegram.TOKEN, telegram.SECRET, discord.TOKEN, models.KEY),
+        *(feishu.APP_SECRET, feishu.ENCRYPT_KEY, feishu.VERIFICATION_TOKEN, teams.SECRET, "t-of-feishu", "of-teams"),
         *(slack.CLIENT["client_secret"], oidc.CLIENT_SECRET, "xoxb-granted-to-T0NEW", "xoxe-1-refreshing-1"),
         *("aW50ZXJhY3Rpb246123", new_secret(), "/#/enter/" + "0a" * 24, base64.b64encode(KEYS.signing).decode()),
     }
     with Stack(tmp_path) as stack:
+        stack.feishu.tokens["t-of-feishu"] = 0
+        stack.teams.tokens.add("of-teams")
         stack.watch.collect_host(KEYS, b"", *secrets)
         assert {found for _, found in stack.watch.leaks()} == secrets
         stack.watch.outlets.clear()

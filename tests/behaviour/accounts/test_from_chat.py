@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.behaviour.accounts.callers import SPENT, Caller, browser, code_of, meanwhile
-from tests.behaviour.cast import ALICES_DM, ANONYMOUSLY, INSTALLATION, id_of, identity, native, reply
+from tests.behaviour.cast import ALICES_DM, ANONYMOUSLY, INSTALLATION, direct_chat, id_of, identity, native, reply
 from tests.fakes import telegram as telegram_fake
 from threadcrew.domain.task.effects import FlushOutbox
 
@@ -46,7 +46,9 @@ def test_a_members_first_link_makes_their_account_and_each_later_one_finds_it(cr
 def test_a_link_is_never_shown_in_a_room(crew, chat):
     assert "must stay private" in reply(crew, chat, "login")
     shown = native(crew, chat, "login")
-    assert (bool(LINK.search(shown)), chat.showing("/#/")) == (chat.name != "telegram", [])
+    rooms = [post.place.room for post in chat.showing("/#/")]
+    assert bool(LINK.search(shown)) == (chat.name != "telegram")
+    assert rooms == ([] if hasattr(chat, "command") else [direct_chat(chat, "alice")])
 
 
 @pytest.mark.parametrize("name", ALICES_DM)

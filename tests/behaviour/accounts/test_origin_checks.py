@@ -26,6 +26,7 @@ def leave(chat, name="alice"):
         chat.users[name] = {"team_id": "T0ELSEWHERE"}
     else:
         chat.gone.add(name)
+        getattr(chat, "resigned", set()).add(name)
 
 
 def come_back(chat, name="alice"):

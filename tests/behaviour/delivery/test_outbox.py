@@ -16,7 +16,7 @@ class Killed(BaseException):
 
 
 def five_parts(chat):
-    words = 350 if chat.name == "discord" else 700
+    words = {"discord": 350, "teams": 3000}.get(chat.name, 700)
     return "\n\n".join(f"part {n} " + "word " * words for n in range(5))
 
 

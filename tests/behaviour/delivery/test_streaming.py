@@ -6,6 +6,7 @@ import pytest
 
 from tests.crews import BOTS, planned, question, will_plan
 from tests.fakes.models import Slowly
+from tests.fakes.platforms import REPEATING
 from tests.fakes.telegram import GROUP, PEOPLE
 from tests.simulation import MODEL
 from threadcrew.platforms import PLATFORMS
@@ -72,8 +73,8 @@ def test_where_native_streaming_is_refused_the_post_is_edited(crew, slack):
 def test_it_streams_slowly_enough_for_two_at_once(crew, chat):
     crew.model.reply = Slowly(*["word ", 0.25] * 240)
     crew.tell(chat, "talk for a minute")
-    most = {"slack": 50, "telegram": 20, "discord": 60}[chat.name]  # their limits for one minute
-    assert 5 < len(chat.posts[0].versions) < most / 2
+    most_a_minute = {"slack": 50, "telegram": 20, "discord": 60, "feishu": 300, "teams": 30}[chat.name]
+    assert 5 < len(chat.posts[0].versions) < most_a_minute / 2
 
 
 def test_a_rate_limit_holds_back_the_streaming_and_not_the_answer(crew, chat):
@@ -92,7 +93,7 @@ def test_a_fault_while_it_streams_leaves_one_whole_answer(crew, chat, fault, whe
     crew.model.reply = counting(lambda: when == "later" and chat.fail("update_stream", fault))
     crew.tell(chat, "count")
     crew.wait(120)
-    is_unknowable = (chat.name, fault, when) == ("telegram", "lost", "first")  # no bot can look for a post there
+    is_unknowable = chat.name in REPEATING and (fault, when) == ("lost", "first")  # no bot can look for a post there
     assert [post.text for post in chat.posts] == ["One two."] * is_unknowable + [WHOLE]
     assert crew.unfinished() == []
 

@@ -20,6 +20,8 @@ _PREVIEW_CHARS = 200
 
 def account(name):
     """Someone whom `PEOPLE` lacks has joined a meeting without signing in."""
+    if name == "bot":
+        return dict(US)
     return {"id": user_id(name), "name": name.title()} | ({"aadObjectId": PEOPLE[name]} if name in PEOPLE else {})
 
 

@@ -31,7 +31,8 @@ form of ids, marks the required methods as abstract, and states each optional on
    shared route a flood at one platform's address would shut out the others.
 5. Run `tests/unit/platforms/test_platform_table.py`. Then add your section to `threadcrew.yaml`, run `threadcrew up`,
    and post to the webhook. `threadcrew tasks list` shows what arrived.
-6. Write a fake in `tests/fakes/`, and give it a fixture of the platform's name in `tests/conftest.py`. Then run
+6. Write a fake in `tests/fakes/`, and give it a row in `tests/fakes/platforms.py` and a fixture of the platform's name
+   in `tests/conftest.py`. The fault run, the soak and the marker watch then include it. Run
    `tests/contract/test_platforms.py`. That suite also expects optional methods, such as reactions.
 
 Where a platform differs, look here first:

@@ -2,12 +2,10 @@
 
 import pytest
 
-from tests.behaviour.cast import is_stored
+from tests.behaviour.cast import OTHER_ROOM, is_stored
 from tests.crews import BOTS, planned, question, will_plan
 from tests.downloads import GET, behind, link_for, links_in
-from tests.fakes.discord.state import RANDOM
 from tests.fakes.models import Use
-from tests.fakes.telegram import GROUP
 from threadcrew.domain.task.effects import FlushOutbox
 from threadcrew.platforms import PLATFORMS
 
@@ -135,7 +133,7 @@ def test_a_link_lasts_five_minutes_and_the_button_as_long_as_the_file(crew, chat
 
 def test_a_files_button_gives_nothing_in_another_room(crew, chat, small_uploads):
     post = offered(crew, chat)
-    elsewhere = offered(crew, chat, room={"slack": "C0OTHER", "telegram": GROUP, "discord": RANDOM}[chat.name])
+    elsewhere = offered(crew, chat, room=OTHER_ROOM[chat.name])
     assert link_for(crew, chat, elsewhere, value=post.buttons[GET]) is None
     assert "was not posted here" in chat.ephemeral_messages[-1][1]
 

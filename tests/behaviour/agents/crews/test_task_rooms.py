@@ -5,6 +5,7 @@ import pytest
 from tests.crews import planned, question, will_plan
 from tests.fakes.chat import Said
 from tests.fakes.models import Use
+from tests.fakes.platforms import REPEATING
 from tests.fakes.telegram import GROUP
 from threadcrew.domain.messages.posts import CloseRoom
 from threadcrew.domain.phrases import phrase
@@ -106,7 +107,7 @@ def test_a_room_is_created_at_most_once_whatever_is_retried(crew, chat, run, fau
     chat.fail("open", fault)
     said = run(*FOUR)
     crew.wait(30)
-    can_tell = chat.name != "telegram" or fault == "429"
+    can_tell = chat.name not in REPEATING or fault == "429"
     assert len(chat.rooms) == (1 if can_tell or fault == "lost" else 0)
     assert len(results(chat, inside(chat).place if can_tell else said.place)) == 4
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.behaviour.cast import id_of
 from tests.crews import question
 from tests.fakes import discord as discord_fake
 from tests.fakes import slack as slack_fake
@@ -64,7 +65,7 @@ def test_anyone_else_is_told_privately_and_an_owner_may_press(crew, chat, asked)
 
 
 def test_approvers_take_the_authors_place(crew, chat, configure, asked):
-    configure({"approvers": ["u0carol", 333, discord_fake.PEOPLE["carol"]]})
+    configure({"approvers": ["u0carol", 333, discord_fake.PEOPLE["carol"], id_of(chat, "carol")]})
     _, post, step = asked
     crew.press(chat, post, "Approve")
     assert (step.verdicts, "Only this bot's approvers" in chat.ephemeral_messages[-1][1]) == ({}, True)
@@ -145,7 +146,8 @@ def test_a_command_is_redacted_and_stays_text(crew, chat, host):
     (post,) = (post for post in chat.posts if post.buttons)
     shown = "".join(chat.texts(said)).replace("\u200b", "").replace("\u2060", "")
     assert (tricky in shown, slack_fake.TOKEN in shown, shown.count("&")) == (True, False, 5001)
-    pings = chat.pinged if chat.name == "discord" else "<!channel>" in post.markup
+    pings = getattr(chat, "pinged", "<!channel>" in post.markup)
+    pings = pings(post) if callable(pings) else pings
     assert ("[safe](" in shown, bool(pings)) == (True, False)
 
 

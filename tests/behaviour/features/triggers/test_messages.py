@@ -3,11 +3,14 @@
 import pytest
 from pydantic import ValidationError
 
+from tests.behaviour.cast import OTHER_ROOM, ROOM, id_of
 from tests.behaviour.console.api_client import api_of
 from tests.fakes import discord as discords
 from tests.fakes import slack as slacks
 from tests.fakes import telegram as telegrams
 from tests.fakes.chat import Place, Sent
+from tests.fakes.feishu.people import MONITOR
+from tests.fakes.feishu.state import APP
 from tests.fakes.web import WebClient
 from tests.simulation import URL
 from tests.triggers import outcomes, section
@@ -19,20 +22,13 @@ from threadcrew.tasks.commits import commit
 from threadcrew_infra.platforms import applied_setups
 
 ALERT, REQUEST = "ledger-db-3 is at 97%", "Explain this."
-ROOMS = {"slack": "C0GENERAL", "telegram": telegrams.FORUM, "discord": discords.GENERAL}
-OTHER_ROOMS = {"slack": "C0RANDOM", "telegram": telegrams.GROUP, "discord": discords.RANDOM}
-APPS = {"slack": slacks.MONITOR, "telegram": telegrams.MONITOR, "discord": discords.MONITOR}
-EMOJI = {"slack": "eyes", "telegram": "👀", "discord": "👀"}
+APPS = {"slack": slacks.MONITOR, "telegram": telegrams.MONITOR, "discord": discords.MONITOR, "feishu": MONITOR}
+EMOJI = {"slack": "eyes", "telegram": "👀", "discord": "👀", "feishu": "OnIt", "teams": "1f440_eyes"}
 """Our own status, too."""
 
 
-def id_of(chat, name):
-    people = {"slack": {name: f"U0{name.upper()}"}, "telegram": telegrams.PEOPLE, "discord": discords.PEOPLE}
-    return str(people[chat.name][name])
-
-
 def on_messages(chat, messages, **changes):
-    where = {"room": f"{chat.name}:{ROOMS[chat.name]}", "as": f"{chat.name}:{id_of(chat, 'olivia')}"}
+    where = {"room": f"{chat.name}:{ROOM[chat.name]}", "as": f"{chat.name}:{id_of(chat, 'olivia')}"}
     return section(**{"webhook": None, "messages": messages, "request": f"@writer {REQUEST}"} | where | changes)
 
 
@@ -94,11 +90,11 @@ def test_an_apps_words_are_no_command_and_pick_no_bot(crew, chat, words):
 
 
 def test_other_apps_people_other_rooms_and_our_own_posts_set_nothing_off(crew, chat):
-    ours = {"slack": slacks.BOT, "telegram": str(telegrams.BOT), "discord": discords.BOT}[chat.name]
+    ours = {"slack": slacks.BOT, "telegram": str(telegrams.BOT), "discord": discords.BOT, "feishu": APP}[chat.name]
     crew.configure(triggers={"ci": on_messages(chat, {"from": [APPS[chat.name], ours]})})
     own = chat.app_says(ALERT, ours)
     own.body.get("event", {})["user"] = slacks.BOT
-    others = chat.app_says(ALERT, APPS[chat.name][:-1] + "7"), chat.app_says(ALERT, room=OTHER_ROOMS[chat.name])
+    others = chat.app_says(ALERT, APPS[chat.name][:-1] + "7"), chat.app_says(ALERT, room=OTHER_ROOM[chat.name])
     hear(crew, chat, own, *others, talk(chat, ALERT))
     assert (outcomes(crew), chat.posts) == ([], [])
 
