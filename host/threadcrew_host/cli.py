@@ -1,6 +1,5 @@
 """`threadcrew host`: the commands for the machine itself."""
 
-import asyncio
 import json
 import logging
 import os
@@ -8,24 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import httpx
 import msgspec
 import typer
 
-from threadcrew.wire.keys import PrivateKeys
-from threadcrew_host import control, link
-from threadcrew_host.bots.workspaces import Register
-from threadcrew_host.builds.capabilities import described
-from threadcrew_host.builds.folders import build_folders
-from threadcrew_host.home import Home, Identity, load, save
-from threadcrew_host.steps.journal import Journal
-from threadcrew_host.trash import KEPT_FOR_DAYS, Trash
 from threadcrew_infra.addresses import is_local
-from threadcrew_infra.config.reader import read_file
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
     from threadcrew_host.config import HostConfig
+    from threadcrew_host.control import StepStatus
+    from threadcrew_host.home import Home
 
 HOME = Path("~/.threadcrew-host")
 
@@ -42,6 +33,12 @@ app = typer.Typer(help="Run bots on this machine.", no_args_is_help=True)
 @app.command()
 def pair(url: Url, code: Code, folder: HomeOption = HOME) -> None:
     """Make this machine's keys, and pair it with a deployment."""
+    import asyncio
+
+    from threadcrew.wire.keys import PrivateKeys
+    from threadcrew_host import link
+    from threadcrew_host.home import Identity, load, save
+
     home, url = _home(folder), _checked(url.strip().rstrip("/"))
     with home.locked():
         # The keys are on the disk before the deployment has them, and the same again if this has to be repeated.
@@ -66,6 +63,8 @@ def check(config: ConfigOption = Path("host.yaml")) -> None:
 @app.command()
 def run(config: ConfigOption = Path("host.yaml"), folder: HomeOption = HOME) -> None:
     """Take work from the deployment, until Ctrl-C or SIGTERM. Exits with 2 for a bad host.yaml or a removed host."""
+    import asyncio
+
     from threadcrew_host.daemon import Daemon
 
     settings, home = _read(config), _home(folder)
@@ -82,6 +81,12 @@ def run(config: ConfigOption = Path("host.yaml"), folder: HomeOption = HOME) -> 
 @app.command()
 def status(folder: HomeOption = HOME, as_json: Json = False) -> None:
     """Show the pairing, the connection, the created bots, the builds, the trash, the steps and their approvals."""
+    from threadcrew_host import control
+    from threadcrew_host.bots.workspaces import Register
+    from threadcrew_host.builds.capabilities import described
+    from threadcrew_host.builds.folders import build_folders
+    from threadcrew_host.trash import KEPT_FOR_DAYS, Trash
+
     home = _home(folder)
     identity, live = home.identity(), control.call(home, control.Look(), control.Status)
     state = "not running" if live is None else "connected" if live.connected else "connecting"
@@ -128,22 +133,30 @@ def deny(request: RequestId, folder: HomeOption = HOME) -> None:
 
 def _read(config: Path) -> "HostConfig":
     from threadcrew_host.config import HostConfig
+    from threadcrew_infra.config.reader import read_file
 
     return read_file(config, HostConfig, os.environ, "Write one that lists this machine's bots.")
 
 
-def _home(folder: Path) -> Home:
+def _home(folder: Path) -> "Home":
+    from threadcrew_host.home import Home
+
     return Home(folder.expanduser().resolve())
 
 
 def _checked(url: str) -> str:
-    with suppress(httpx.InvalidURL):
-        if httpx.URL(url).scheme == "https" or (httpx.URL(url).scheme == "http" and is_local(url)):
+    import httpx2
+
+    with suppress(httpx2.InvalidURL):
+        if httpx2.URL(url).scheme == "https" or (httpx2.URL(url).scheme == "http" and is_local(url)):
             return url
     raise Problem("Give the deployment's address first, starting with https://. Only loopback may be http://.")
 
 
-def _from_journal(home: Home) -> tuple[control.StepStatus, ...]:
+def _from_journal(home: "Home") -> tuple["StepStatus", ...]:
+    from threadcrew_host import control
+    from threadcrew_host.steps.journal import Journal
+
     return tuple(
         control.StepStatus(
             entry.task, entry.bot, "finished, not yet sent" if entry.outcome else "cut off", None, None, entry.build
@@ -152,7 +165,9 @@ def _from_journal(home: Home) -> tuple[control.StepStatus, ...]:
     )
 
 
-def _settle(home: Home, request: str, verdict: str) -> None:
+def _settle(home: "Home", request: str, verdict: str) -> None:
+    from threadcrew_host import control
+
     settled = control.call(home, control.Settle(request, verdict), bool)
     if settled is None:
         raise Problem(f"No host is running from {home.path}. Start it, or name its folder with --home.")

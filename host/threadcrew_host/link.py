@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from itertools import count
 from typing import IO, TypeVar
 
-import httpx
+import httpx2
 import msgspec
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
@@ -40,8 +40,8 @@ class Declined(Exception):
 
 def http_client(
     url: str, timeout: float | None = _REPLY_WITHIN_S, most: int = messages.LARGEST_MESSAGE
-) -> httpx.AsyncClient:
-    return httpx.AsyncClient(timeout=timeout, trust_env=not is_local(url), **bounded(httpx, most))
+) -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(timeout=timeout, trust_env=not is_local(url), **bounded(httpx2, most))
 
 
 async def pair(identity: Identity, code: str) -> str:
@@ -58,7 +58,7 @@ async def dial(identity: Identity, request_sync: Callable[[], None]) -> AsyncIte
     try:
         async with http_client(identity.url, most=MAX_FILE_BYTES) as http:
             ticket = await _post(http, identity.url + messages.TICKET_PATH, request, messages.Ticket)
-            url = httpx.URL(identity.url).join(ticket.socket_url)
+            url = httpx2.URL(identity.url).join(ticket.socket_url)
             async with connect(
                 str(url.copy_with(scheme=url.scheme.replace("http", "ws"))),
                 additional_headers={"Authorization": f"Bearer {ticket.ticket}"},
@@ -74,14 +74,14 @@ async def dial(identity: Identity, request_sync: Callable[[], None]) -> AsyncIte
                     yield link
                 finally:
                     reading.cancel()
-    except (OSError, WebSocketException, httpx.HTTPError, *_UNREADABLE) as error:
+    except (OSError, WebSocketException, httpx2.HTTPError, *_UNREADABLE) as error:
         # An HTTP error's own words would put a signed address in the log.
-        is_safe = str(error) and not isinstance(error, httpx.HTTPStatusError)
+        is_safe = str(error) and not isinstance(error, httpx2.HTTPStatusError)
         raise Unreachable(str(error) if is_safe else type(error).__name__) from None
 
 
 class Link:
-    def __init__(self, identity: Identity, http: httpx.AsyncClient, socket: ClientConnection) -> None:
+    def __init__(self, identity: Identity, http: httpx2.AsyncClient, socket: ClientConnection) -> None:
         self._identity = identity
         self._http = http
         self._socket = socket
@@ -106,7 +106,7 @@ class Link:
         if len(body := msgspec.json.encode(sync)) > messages.LARGEST_FRAME:
             try:
                 call = Uploaded(0, sync.host, await self.upload(body, len(body)))
-            except httpx.HTTPError as error:  # the other steps go on, and the next sync tries again
+            except httpx2.HTTPError as error:  # the other steps go on, and the next sync tries again
                 log.warning("A large result could not be uploaded (%s). Trying again", type(error).__name__)
                 call = sync.replace(steps=tuple(step.replace(outcome=None) for step in sync.steps))
                 call = call.replace(calls=tuple(each.replace(answer=None) for each in sync.calls))
@@ -145,14 +145,14 @@ class Link:
             self._replies.put_nowait(None)  # for the next caller
         raise Unreachable(self._ending)
 
-    def _address(self, url: str) -> httpx.URL:
-        return httpx.URL(self._identity.url).join(url)
+    def _address(self, url: str) -> httpx2.URL:
+        return httpx2.URL(self._identity.url).join(url)
 
 
-async def _post(http: httpx.AsyncClient, url: str, body: object, kind: type[T]) -> T:
+async def _post(http: httpx2.AsyncClient, url: str, body: object, kind: type[T]) -> T:
     try:
         response = await http.post(url, content=msgspec.json.encode(body), headers={"Content-Type": "application/json"})
-    except httpx.HTTPError as error:
+    except httpx2.HTTPError as error:
         raise Unreachable(str(error) or type(error).__name__) from None
     try:
         if response.is_success:

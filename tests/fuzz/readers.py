@@ -16,7 +16,6 @@ from unittest.mock import patch
 from urllib.parse import quote, urlencode
 
 import acp
-import httpx
 import httpx2
 
 from tests import mcp_client
@@ -198,8 +197,8 @@ def completion(chunks, status=200):
             yield chunk
 
     def client(*_, **__):
-        response = httpx.Response(status, headers={"content-type": "text/event-stream"}, content=body())
-        return httpx.AsyncClient(transport=httpx.MockTransport(lambda _: response))
+        response = httpx2.Response(status, headers={"content-type": "text/event-stream"}, content=body())
+        return httpx2.AsyncClient(transport=httpx2.MockTransport(lambda _: response))
 
     with patch.object(completion_stream, "http_client", client):
         endpoint = completion_stream.Endpoint("https://model.invalid", None)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-import httpx
+import httpx2
 import msgspec
 
 from threadcrew.domain.text.redaction import redact
@@ -63,7 +63,7 @@ async def until_served(url: str, token: str, agent: str) -> None:
                 await asyncio.sleep(_LOOK_EVERY_S)
     except TimeoutError:
         raise AgentFailed("the gateway does not serve the new agent. Check new_bots.command and url") from None
-    except (httpx.HTTPError, msgspec.DecodeError) as error:
+    except (httpx2.HTTPError, msgspec.DecodeError) as error:
         said = str(error).partition("\n")[0] or type(error).__name__
         raise AgentFailed(f"the gateway did not list its agents: {said}") from None
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import httpx
+import httpx2
 
 from threadcrew.domain.builds import contracts
 from threadcrew.domain.builds.contracts import CauseKind, Check, Contract, Finding, about_check
@@ -174,13 +174,13 @@ class _Checker:
         try:
             async with (
                 asyncio.timeout(START_S),
-                httpx.AsyncClient(trust_env=False, timeout=None) as client,
+                httpx2.AsyncClient(trust_env=False, timeout=None) as client,
                 client.stream("GET", self.address) as response,
             ):
                 if not response.is_server_error:
                     return self._record(contracts.START, [])
                 answer, shown = f"was answered with {response.status_code}", f"HTTP {response.status_code}"
-        except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
             answer, shown = f"got no answer: {str(error) or f'none came within {START_S:g} s'}", str(error)
         return self._record(contracts.START, [Fault("no_answer", f"$ {command}\nGET / {answer}.", output=shown)])
 
@@ -282,7 +282,7 @@ class _Checker:
         from threadcrew_host.builds import browser
 
         if self.browser is None:
-            port = httpx.URL(self.address).port
+            port = httpx2.URL(self.address).port
             assert port
             self.browser = await self.running.enter_async_context(browser.launched(self.sandbox, port, self.scratch))
         screen = browser.PHONE_SCREEN if is_phone else browser.DESKTOP_SCREEN

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-import httpx
+import httpx2
 
 from threadcrew_host.builds.evidence import Fault
 from threadcrew_host.builds.visits import STEP_S, VisitResult
@@ -29,14 +29,14 @@ class Followed(NamedTuple):
 
 
 async def follow(base: str, open_page: Open) -> Followed:
-    async with httpx.AsyncClient(trust_env=False, timeout=STEP_S) as http:
+    async with httpx2.AsyncClient(trust_env=False, timeout=STEP_S) as http:
         return await _Crawl(base, open_page, http).run()
 
 
 class _Crawl:
-    def __init__(self, base: str, open_page: Open, http: httpx.AsyncClient) -> None:
+    def __init__(self, base: str, open_page: Open, http: httpx2.AsyncClient) -> None:
         self._base, self._open, self._http = base, open_page, http
-        self._origin = str(httpx.URL(base).join("/"))
+        self._origin = str(httpx2.URL(base).join("/"))
         self._waiting: deque[tuple[str, str]] = deque()
         """Each link, with the path of the page that has it."""
         self._known, self._opened = {base}, {base}
@@ -60,7 +60,7 @@ class _Crawl:
     async def _follow(self, link: str, source: str) -> None:
         try:
             response = await self._fetch(link)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
             return self._broken(link, source, str(error) or type(error).__name__)
         status, headers = response.status_code, response.headers
         if status in _GONE and link not in (await self._open(source)).links:
@@ -71,7 +71,7 @@ class _Crawl:
         is_page = "html" in headers.get("content-type", "") and not is_download
         return await self._look_at(str(response.url)) if response.is_success and is_page else None
 
-    async def _fetch(self, link: str) -> httpx.Response:
+    async def _fetch(self, link: str) -> httpx2.Response:
         """Request a link without reading the body. A redirect is followed only within the origin."""
         request = self._http.build_request("GET", link)
         for _ in range(_MOST_REDIRECTS):
@@ -81,7 +81,7 @@ class _Crawl:
             if not (response.next_request and str(response.next_request.url).startswith(self._origin)):
                 return response
             request = response.next_request
-        raise httpx.TooManyRedirects("too many redirects")
+        raise httpx2.TooManyRedirects("too many redirects")
 
     async def _look_at(self, page: str) -> None:
         if page in self._opened:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from threadcrew.domain.builds.contracts import Contract
 from threadcrew_host import environment
@@ -58,13 +58,13 @@ async def _until_it_opens(url: str) -> None:
         async with asyncio.timeout(OPENS_WITHIN_S), http_client(url) as http:
             while trouble := await _trouble(http, url):
                 await asyncio.sleep(_FETCH_EVERY_S)
-    except (httpx.InvalidURL, ValueError):
+    except (httpx2.InvalidURL, ValueError):
         raise UnpublishedError(f"The command printed {url}, which is no address.") from None
     except TimeoutError:
         raise UnpublishedError(f"The command has run, but {url} does not open: {trouble}.") from None
 
 
-async def _trouble(http: httpx.AsyncClient, url: str) -> str:
+async def _trouble(http: httpx2.AsyncClient, url: str) -> str:
     """Return why the address does not open, or "". The agent wrote the site, so it may not redirect to another host."""
     request = http.build_request("GET", url)
     try:
@@ -74,6 +74,6 @@ async def _trouble(http: httpx.AsyncClient, url: str) -> str:
             if not (response.next_request and response.next_request.url.netloc == request.url.netloc):
                 break
             request = response.next_request
-    except httpx.HTTPError as error:
+    except httpx2.HTTPError as error:
         return str(error) or type(error).__name__
     return "" if response.is_success else f"status {response.status_code}"

@@ -7,8 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-import httpx
-import httpx_sse
+import httpx2
 import msgspec
 
 from threadcrew.domain.record import Record
@@ -23,7 +22,7 @@ from threadcrew_host.steps.step import Step
 
 Json = Mapping[str, object]
 
-_BROKEN_CONNECTION = httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError, httpx.ProxyError
+_BROKEN_CONNECTION = httpx2.NetworkError, httpx2.TimeoutException, httpx2.RemoteProtocolError, httpx2.ProxyError
 _RATE_LIMIT = re.compile(r"429|rate_limit_(?:error|exceeded)")
 _TRANSIENT = re.compile(rf"408|5\d\d|server_error|overloaded_error|{_RATE_LIMIT.pattern}")
 """Matches an HTTP status, or a stream error's code or type, that is worth a retry."""
@@ -137,7 +136,7 @@ class Endpoint:
                 return await self._read(step, response, first_token)
         except TimeoutError:
             raise Unavailable(f"its server sent nothing for {self._first_token_s} s") from None
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             failure = Unavailable if isinstance(error, _BROKEN_CONNECTION) else AgentFailed
             raise failure(f"its server did not answer: {str(error) or type(error).__name__}") from None
         except (msgspec.DecodeError, RecursionError) as error:
@@ -145,17 +144,17 @@ class Endpoint:
 
     async def context_tokens(self, model: str) -> int | None:
         """Return the context size for Ollama, which silently cuts a longer request. Errors are left to the request."""
-        with suppress(httpx.HTTPError, TimeoutError):
+        with suppress(httpx2.HTTPError, TimeoutError):
             return await self._ollama.context_tokens(self._http, model, self._first_token_s)
         return None
 
     async def close(self) -> None:
         await self._http.aclose()
 
-    async def _read(self, step: Step | None, response: httpx.Response, first_token: asyncio.Timeout) -> Reply:
+    async def _read(self, step: Step | None, response: httpx2.Response, first_token: asyncio.Timeout) -> Reply:
         pieces, length, finish, tokens, reasons_apart = [], 0, None, 0, False
         calls: defaultdict[int, ToolCall] = defaultdict(ToolCall)
-        async for event in httpx_sse.EventSource(response).aiter_sse():
+        async for event in httpx2.EventSource(response, max_event_size=None):  # the client limits the whole response
             if event.data == "[DONE]":
                 finish = finish or (None if self.is_agent else "stop")
                 break
@@ -183,7 +182,7 @@ class Endpoint:
         return Reply("".join(pieces), tuple(calls.values()), tokens, finish == "length", reasons_apart)
 
 
-def _refusal(response: httpx.Response) -> AgentFailed:
+def _refusal(response: httpx2.Response) -> AgentFailed:
     status = response.status_code
     reason = f"its server answered with status {status}: {response.text[:300]}"
     if status in (400, 413, 422, 500) and re.search(TOO_LONG_WORDS, reason, re.IGNORECASE):

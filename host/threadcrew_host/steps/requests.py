@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-import httpx
+import httpx2
 from websockets.exceptions import WebSocketException
 
 from threadcrew.domain.bots.bot import Contents
@@ -57,7 +57,7 @@ class CurrentLink:
             await asyncio.sleep(tries)
             while self._link is None:
                 await self._is_up.wait()
-            with suppress(Unreachable, httpx.HTTPError, WebSocketException, TimeoutError):
+            with suppress(Unreachable, httpx2.HTTPError, WebSocketException, TimeoutError):
                 return await act(self._link)
         raise Declined("the deployment could not be reached")
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 
 from threadcrew.domain.people.person import TIME_ZONE
 from threadcrew_infra.addresses import is_local
@@ -18,6 +18,7 @@ from threadcrew_infra.chat.attachments import Attached
 from threadcrew_infra.problem import Problem
 
 _POLL_EVERY_S = (0.1, 0.1, 0.2, 0.3, 0.5)
+_FIRST_POLL_S = 0.02
 _LOCALTIME = Path("/etc/localtime")
 
 Message = dict[str, Any]
@@ -49,7 +50,7 @@ class Client:
 
         It ends when each task has ended or asks. A post comes once, when it is whole.
         """
-        quiet = 0
+        quiet, began = 0, time.monotonic()
         while tasks:
             page = self._api.call("GET", f"{self._room}/changes", params={"after": self._version})
             requests = [each for each in page["messages"] if each["statuses"] and each["thread"] == self._thread]
@@ -62,7 +63,8 @@ class Client:
                     tasks.discard(request["task"])
                 yield request
             self._version, quiet = page["version"], 0 if page["messages"] else min(quiet + 1, len(_POLL_EVERY_S) - 1)
-            time.sleep(_POLL_EVERY_S[quiet] if tasks else 0)
+            early_s = max(_FIRST_POLL_S, (time.monotonic() - began) / 4)  # so that a quick answer is seen at once
+            time.sleep(min(_POLL_EVERY_S[quiet], early_s) if tasks else 0)
 
     def address_of(self, message: Message, file: Message) -> str:
         """Returns a download URL for a message's file. It needs no sign-in, and lasts an hour."""
@@ -74,10 +76,10 @@ class Client:
         form = self._api.call("POST", f"{self._room}/uploads", json={"size": len(file.content)})
         url = str(self._api.http.base_url.join(form["url"]))
         try:
-            sent = httpx.post(
+            sent = httpx2.post(
                 url, data=form["fields"], files={"file": file.content}, timeout=300, trust_env=not is_local(url)
             )
-        except httpx.TransportError as error:
+        except httpx2.TransportError as error:
             raise Problem(f"{file.name} could not be uploaded ({type(error).__name__}). Nothing was asked.") from None
         if not sent.is_success:
             raise Problem(f"{file.name} could not be uploaded (status {sent.status_code}). Nothing was asked.")

@@ -41,8 +41,6 @@ def chat(client: Client) -> None:
 def _show(client: Client, tasks: set[str], *, stopping: bool = False) -> bool:
     from rich.console import Console
 
-    from threadcrew_infra.chat.styled_text import rendered  # other commands need neither rich nor a parser
-
     console, ended_well = Console(), True
     if stopping:
         tasks |= {client.send(f"stop {task}") for task in tasks}
@@ -54,6 +52,8 @@ def _show(client: Client, tasks: set[str], *, stopping: bool = False) -> bool:
         elif message["card"] == "room":
             continue
         elif console.is_terminal:
+            from threadcrew_infra.chat.styled_text import rendered  # piped output needs no parser
+
             console.print(rendered(_text(client, message), console.width), end="\n\n", soft_wrap=True)
         else:
             print(_text(client, message), end="\n\n", flush=True)

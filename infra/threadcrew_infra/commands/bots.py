@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from pydantic import ValidationError
 
 from threadcrew.domain.bots.bot import MAX_MEMORIES, Bot
 from threadcrew.domain.bots.catalog import Card
@@ -14,13 +13,11 @@ from threadcrew.domain.people.accounts import OWNER
 from threadcrew.domain.settings import Settings
 from threadcrew_infra.commands import listings, schedule_warnings
 from threadcrew_infra.commands.options import Json, Stack, State, Yes, administering, confirm
-from threadcrew_infra.config.fields import Mistake
-from threadcrew_infra.config.reader import first_mistake
-from threadcrew_infra.config.schema import BotSection, check_model, check_tools, objection_to_name
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
     from threadcrew.store import Store
+    from threadcrew_infra.config.schema import BotSection
     from threadcrew_infra.workspaces.importer import Import
     from threadcrew_infra.workspaces.reader import Workspace
 
@@ -80,6 +77,8 @@ def import_command(
 
     workspace = read_workspace(folder, with_memory=not no_memory, share_memory=share_memory, keep_secrets=keep_secrets)
     name = (name or re.sub(r"\W+", "-", folder.resolve().name).strip("-")).strip().lower().removeprefix("@")
+    from threadcrew_infra.config.schema import objection_to_name
+
     if why := objection_to_name(name):
         raise Problem(f"{name!r}: {why}. --name gives it one.")
     with administering(state, stack) as target:
@@ -164,8 +163,14 @@ def _row(card: Card, bot: Bot) -> dict[str, object]:
     }
 
 
-def _checked(settings: Settings, **options: object) -> BotSection:
+def _checked(settings: Settings, **options: object) -> "BotSection":
     """Validates the options by the rules for a bot in the configuration."""
+    from pydantic import ValidationError
+
+    from threadcrew_infra.config.fields import Mistake
+    from threadcrew_infra.config.reader import first_mistake
+    from threadcrew_infra.config.schema import BotSection, check_model, check_tools
+
     try:
         given = BotSection.model_validate({key: value for key, value in options.items() if value})
         check_model(given.model, settings.chat_models)

@@ -1,6 +1,5 @@
 """`threadcrew deploy` and `delete`."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,13 +14,11 @@ from threadcrew_infra.cloud import event_sources
 from threadcrew_infra.commands import listings, login, options
 from threadcrew_infra.commands.configuration import apply_to, attach_platforms, detach_platforms, try_unknown_models
 from threadcrew_infra.commands.options import ConfigFile, Yes, administering
-from threadcrew_infra.config.reader import read_config
-from threadcrew_infra.config.schema import Config
-from threadcrew_infra.config.stdio import refuse_on_aws
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
     from threadcrew_infra.administration import Administration
+    from threadcrew_infra.config.schema import Config
 
 Name = Annotated[str, typer.Option("--stack", metavar="NAME", parser=options.stack_name, help="The stack on AWS.")]
 
@@ -75,7 +72,9 @@ def deploy(
     LogDays, Architecture and ListenerImage. --log-days takes the numbers that CloudWatch does, --alarm-email works once
     AWS's mail is confirmed, and --listener-image takes an arm64 image.
     """
-    settings = read_config(config, os.environ)
+    from threadcrew_infra.config.stdio import refuse_on_aws
+
+    settings = options.configuration_in(config)
     refuse_on_aws(settings.settings.mcp)
     options.require_extra("pynamodb")
     from threadcrew_infra.cloud import stack_update
@@ -160,13 +159,13 @@ def _detaching(name: str) -> Iterator[None]:
         detach_events()
 
 
-def _warn_of_local_models(config: Config) -> None:
+def _warn_of_local_models(config: "Config") -> None:
     for name, model in config.models.items():
         if model.base_url and is_local(model.base_url):
             print(f"warning: models.{name} is on this machine, which Lambda cannot reach. Run its bots on a host.")
 
 
-def _print_next_steps(stack: "Administration", config: Config, alarm_email: str | None) -> None:
+def _print_next_steps(stack: "Administration", config: "Config", alarm_email: str | None) -> None:
     from threadcrew_infra.cloud.administration import AwsAdministration
     from threadcrew_infra.operations import aws_checks
 

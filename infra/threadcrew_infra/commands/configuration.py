@@ -1,6 +1,5 @@
 """`threadcrew init`, `check` and `apply`."""
 
-import os
 from collections.abc import Iterable
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -10,19 +9,25 @@ import typer
 
 from threadcrew_infra.cloud import event_sources
 from threadcrew_infra.commands import schedule_warnings
-from threadcrew_infra.commands.options import CONFIG, ConfigFile, Json, Stack, State, Yes, administering, confirm
+from threadcrew_infra.commands.options import (
+    CONFIG,
+    ConfigFile,
+    Json,
+    Stack,
+    State,
+    Yes,
+    administering,
+    configuration_in,
+    confirm,
+)
 from threadcrew_infra.config.examples import copy_example
-from threadcrew_infra.config.reader import EXAMPLE, read_config
-from threadcrew_infra.config.schema import Config
-from threadcrew_infra.config.stdio import refuse_on_aws
-from threadcrew_infra.config.summary import summary
-from threadcrew_infra.emulated.loopback import refuse_outside_services
-from threadcrew_infra.platforms.contract import Setup
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
     from threadcrew_infra.administration import Administration
+    from threadcrew_infra.config.schema import Config
     from threadcrew_infra.config.storage import Applied
+    from threadcrew_infra.platforms.contract import Setup
 
 app = typer.Typer()
 
@@ -40,6 +45,8 @@ def init(
     code-review has a reviewer, a tester and a fixer on a host, and needs a coding agent and a git repository. incidents
     diagnoses alerts and writes postmortems from GitHub issues, and needs a model's key and a GitHub token.
     """
+    from threadcrew_infra.config.reader import EXAMPLE
+
     if example is not None:
         readme = copy_example(example.strip().lower(), config)
         return print(f"Wrote {config} and its files. {readme} says how to start it.")
@@ -54,7 +61,9 @@ def init(
 @app.command()
 def check(config: ConfigFile = CONFIG, as_json: Json = False) -> None:
     """Check a configuration, and summarise it. --json prints all of it, without its secrets."""
-    settings = read_config(config, os.environ)
+    from threadcrew_infra.config.summary import summary
+
+    settings = configuration_in(config)
     hidden = {"models": {"__all__": {"api_key"}}, "hosts": {"__all__": {"url", "secret"}}}
     if as_json:
         return print(settings.model_dump_json(indent=2, exclude=hidden))
@@ -74,7 +83,7 @@ def apply(
     It names each chat that it would unlink, and each bot's version from a chat or the console that it would replace. It
     leaves created and imported bots alone, but names any that loses its model or a tool.
     """
-    settings = read_config(config, os.environ)
+    settings = configuration_in(config)
     with administering(state, stack) as target:
         wanted = wanted_for(target, settings)
         if target.is_local and not dry_run:
@@ -89,8 +98,10 @@ def apply(
             try_unknown_models(target)
 
 
-def wanted_for(stack: "Administration", config: Config) -> "Applied":
+def wanted_for(stack: "Administration", config: "Config") -> "Applied":
     from threadcrew_infra.config import storage
+    from threadcrew_infra.config.stdio import refuse_on_aws
+    from threadcrew_infra.emulated.loopback import refuse_outside_services
 
     if stack.is_emulated or not stack.is_local:
         refuse_on_aws(config.settings.mcp)
@@ -142,7 +153,7 @@ def attach_platforms(stack: "Administration", applied: "Applied") -> None:
         print(setup.attach(stack.url))
 
 
-def detach_platforms(url: str, setups: Iterable[Setup]) -> None:
+def detach_platforms(url: str, setups: Iterable["Setup"]) -> None:
     for setup in setups:
         with suppress(Problem):  # its token may have been revoked
             setup.detach(url)

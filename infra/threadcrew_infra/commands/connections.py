@@ -1,6 +1,5 @@
 """`threadcrew connect mcp`: signs the team in to an MCP server."""
 
-import os
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +11,7 @@ from threadcrew.domain.people.accounts import OWNER
 from threadcrew_infra import browser
 from threadcrew_infra.cloud import event_sources
 from threadcrew_infra.commands.configuration import apply_to, wanted_for
-from threadcrew_infra.config.reader import read_config
+from threadcrew_infra.commands.options import configuration_in
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ def connect_server(stack: "Administration", name: str, config: Path, *, yes: boo
     """Applies the configuration if it has the server, prints a sign-in link, and waits until the link is used."""
     from threadcrew.console.connections import link_for_team
 
-    if config.exists() and name in (settings := read_config(config, os.environ)).mcp:
+    if config.exists() and name in (settings := configuration_in(config)).mcp:
         with event_sources.following(stack):
             apply_to(stack, wanted_for(stack, settings), yes=yes)
     try:

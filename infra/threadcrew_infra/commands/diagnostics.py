@@ -1,10 +1,9 @@
 """`threadcrew connect` and `doctor`."""
 
-import os
 import time
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,12 +13,12 @@ from threadcrew_infra.commands import listings, options
 from threadcrew_infra.commands.configuration import apply_to, wanted_for
 from threadcrew_infra.commands.connections import connect_server
 from threadcrew_infra.commands.options import ConfigFile, Json, PublicUrl, Stack, State, Yes
-from threadcrew_infra.config.reader import read_config
-from threadcrew_infra.platforms import setup_type
-from threadcrew_infra.platforms.contract import Package
 from threadcrew_infra.problem import Problem
 
 Connectable = StrEnum("Connectable", [*EXTERNAL, "mcp"])  # type: ignore[misc]
+
+if TYPE_CHECKING:
+    from threadcrew_infra.platforms.contract import Package
 
 app = typer.Typer()
 
@@ -44,7 +43,9 @@ def connect(
     if name:
         with options.administering(state, stack) as target:
             return connect_server(target, name.lower(), config, yes=yes)
-    settings = read_config(config, os.environ)
+    from threadcrew_infra.platforms import setup_type
+
+    settings = options.configuration_in(config)
     with options.administering(state, stack) as target:
         from threadcrew_infra.operations import doctor as checks
 
@@ -77,7 +78,7 @@ def connect(
     raise typer.Exit(has_failed)
 
 
-def _write(package: Package, folder: Path) -> None:
+def _write(package: "Package", folder: Path) -> None:
     path = folder / package.file_name
     try:
         path.write_bytes(package.content)

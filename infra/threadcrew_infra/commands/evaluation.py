@@ -1,5 +1,4 @@
 import json
-import os
 from dataclasses import asdict
 from functools import partial
 from typing import Annotated
@@ -7,8 +6,7 @@ from typing import Annotated
 import typer
 
 from threadcrew.domain.settings import DEFAULT_MODEL, ModelKey
-from threadcrew_infra.commands.options import CONFIG, ConfigFile, require_extra
-from threadcrew_infra.config.reader import read_config
+from threadcrew_infra.commands.options import CONFIG, ConfigFile, configuration_in, require_extra
 from threadcrew_infra.problem import Problem
 
 app = typer.Typer()
@@ -25,7 +23,7 @@ def eval_command(
     The planner gets 70 requests and the concierge 32. Half are Chinese, and some are vague or refer to the
     conversation. The score counts usable decisions, and those with the right kind, crew, order, choice and bot.
     """
-    settings = read_config(config, os.environ)
+    settings = configuration_in(config)
     known = list(settings.chat_models)
     name = known[0] if model.lower() == DEFAULT_MODEL and len(known) == 1 else model.lower()
     if name not in known:

@@ -10,7 +10,6 @@ from threadcrew.platforms import PLATFORMS
 from threadcrew_infra.api import Denied
 from threadcrew_infra.commands import listings, options
 from threadcrew_infra.commands.options import Json, PlatformName, PublicUrl, Stack, State, Url, administering, connected
-from threadcrew_infra.platforms import applied_setups
 from threadcrew_infra.problem import Problem
 
 install_app = typer.Typer()
@@ -35,6 +34,8 @@ def install(
         from threadcrew.tasks.commits import commit
 
         key, path = f"{platform}@{app_name.lower()}".removesuffix("@"), PLATFORMS[platform].oauth_path
+        from threadcrew_infra.platforms import applied_setups
+
         setups = applied_setups(target.deployment)
         if platform not in setups:
             raise Problem(f"{platform.title()} is not configured. Begin with {target.command(f'connect {platform}')}.")

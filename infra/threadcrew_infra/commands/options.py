@@ -23,6 +23,7 @@ from threadcrew_infra.state import USUAL, StateDirectory
 
 if TYPE_CHECKING:
     from threadcrew_infra.administration import Administration
+    from threadcrew_infra.config.schema import Config
 
 CONFIG, STATE = Path("threadcrew.yaml"), USUAL
 _STRAY_TOKEN_LASTS_S = 24 * 3600
@@ -79,6 +80,12 @@ Moment = Annotated[float | None, typer.Option(metavar="TIME", parser=moment, hel
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. This is needed where there is no terminal.")]
 Limit = Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="Show at most this many.")]
+
+
+def configuration_in(file: Path) -> "Config":
+    from threadcrew_infra.config.reader import read_config
+
+    return read_config(file, os.environ)
 
 
 def require_extra(module: str, extra: str = "local") -> None:

@@ -20,9 +20,7 @@ from threadcrew_infra.chat import attachments, terminal
 from threadcrew_infra.chat.client import Client
 from threadcrew_infra.commands import login, options
 from threadcrew_infra.commands.options import Stack, State, Url, Yes, administering, connected
-from threadcrew_infra.config.reader import read_config
 from threadcrew_infra.folder_lock import locked
-from threadcrew_infra.platforms import setup_type
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.state import StateDirectory
 
@@ -64,7 +62,7 @@ def up(
     --emulate-aws needs the extra `emulators`. Keep real data out of it: other users of the machine can read it, and
     only a clean stop saves it. Its models, platforms and tools must be on loopback, and its alarms never ring.
     """
-    settings = read_config(config or options.CONFIG, os.environ) if config or options.CONFIG.exists() else None
+    settings = options.configuration_in(config or options.CONFIG) if config or options.CONFIG.exists() else None
     options.require_extra(*(("ministack", "emulators") if emulate_aws else ("uvicorn", "local")))
     if emulate_aws and public_url:
         raise Problem("The emulators serve only this machine. Leave out --public-url or --emulate-aws.")
@@ -129,6 +127,7 @@ def listen(
     with administering(None, stack) as target:
         from threadcrew_infra.cloud.account import explained
         from threadcrew_infra.listeners.supervisor import dialling, listening, prepare
+        from threadcrew_infra.platforms import setup_type
 
         if not (setups := dialling(target.deployment)):
             keys = one_of(filter(None, (setup_type(name).listens_with for name in EXTERNAL)))

@@ -1,6 +1,5 @@
 """`threadcrew triggers list` and `test`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,9 +10,7 @@ from threadcrew.domain.triggers.event import MAX_EVENT_BYTES
 from threadcrew.domain.triggers.excerpts import MAX_EXCERPT_CHARS
 from threadcrew.domain.triggers.trigger import AwsEvents, Trigger, Webhook
 from threadcrew_infra.commands import listings
-from threadcrew_infra.commands.options import CONFIG, ConfigFile, Json, Stack, State, administering
-from threadcrew_infra.config.reader import read_config
-from threadcrew_infra.config.triggers import TriggerSection
+from threadcrew_infra.commands.options import CONFIG, ConfigFile, Json, Stack, State, administering, configuration_in
 from threadcrew_infra.problem import Problem
 
 if TYPE_CHECKING:
@@ -73,9 +70,11 @@ def try_command(
 
 
 def _find(name: str, config: Path, state: Path | None, stack: str | None) -> tuple[Trigger, str]:
+    from threadcrew_infra.config.triggers import TriggerSection
+
     configured: dict[str, TriggerSection] = {}
     if not (state or stack) and (config.exists() or config != CONFIG):
-        configured = read_config(config, os.environ).triggers
+        configured = configuration_in(config).triggers
     if name in configured:
         return configured[name].as_written(name), str(config)
     try:

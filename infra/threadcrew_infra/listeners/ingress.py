@@ -2,7 +2,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Mapping
 
-import httpx
+import httpx2
 
 FIRST_PAUSE_S = 1.0
 
@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 class Ingress:
-    def __init__(self, http: httpx.AsyncClient) -> None:
+    def __init__(self, http: httpx2.AsyncClient) -> None:
         self._http = http
 
     async def post(self, path: str, headers: Mapping[str, str], body: bytes) -> bytes | None:
@@ -21,12 +21,12 @@ class Ingress:
             response = await self._http.post(
                 path, headers={"content-type": "application/json", **headers}, content=body
             )
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             log.warning("An event is not stored yet: the ingress did not answer (%s).", type(error).__name__)
             return None
-        if response.status_code == httpx.codes.OK:
+        if response.status_code == httpx2.codes.OK:
             return response.content
-        if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
+        if response.status_code == httpx2.codes.REQUEST_ENTITY_TOO_LARGE:
             log.error("An event is lost, because it is too large for %s.", path)
             return b""
         log.warning("An event is not stored yet: %s answered with status %d.", path, response.status_code)

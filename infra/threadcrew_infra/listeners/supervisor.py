@@ -9,7 +9,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from threadcrew import loop_thread
 from threadcrew.deployment import Deployment
@@ -63,7 +63,7 @@ async def supervise(
     running: dict[Credentials, asyncio.Task[None]] = {}
     trouble = ""
     async with (
-        httpx.AsyncClient(base_url=url, timeout=10, trust_env=not is_local(url)) as http,
+        httpx2.AsyncClient(base_url=url, timeout=10, trust_env=not is_local(url)) as http,
         asyncio.TaskGroup() as tasks,
     ):
         while True:

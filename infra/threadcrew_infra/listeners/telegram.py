@@ -7,7 +7,7 @@ all the others, and the ingress has to get what a webhook would carry.
 import asyncio
 from pathlib import Path
 
-import httpx
+import httpx2
 import msgspec
 
 from threadcrew.bounded_http import bounded
@@ -37,8 +37,8 @@ async def listen(setup: TelegramSetup, ingress: Ingress, _folder: Path, _tokens:
     credentials, offset = setup.credentials, 0
     secret = {"x-telegram-bot-api-secret-token": credentials.webhook_secret}
     url = f"{credentials.api_url.rstrip('/')}/bot{credentials.token}/getUpdates"
-    async with httpx.AsyncClient(
-        timeout=_POLL_S + 10, trust_env=not is_local(url), **bounded(httpx, LARGEST_RESPONSE)
+    async with httpx2.AsyncClient(
+        timeout=_POLL_S + 10, trust_env=not is_local(url), **bounded(httpx2, LARGEST_RESPONSE)
     ) as http:
         while True:
             updates, offset = read(await _poll(http, url, offset))
@@ -52,14 +52,14 @@ def read(polled: bytes) -> tuple[list[bytes], int]:
     return updates, decoded(updates[-1], _Numbered).update_id + 1 if updates else 0
 
 
-async def _poll(http: httpx.AsyncClient, url: str, offset: int) -> bytes:
+async def _poll(http: httpx2.AsyncClient, url: str, offset: int) -> bytes:
     asked = {"offset": offset, "limit": _UPDATES_A_POLL, "timeout": _POLL_S, "allowed_updates": UPDATES}
     while True:
         response = await http.post(url, json=asked)
-        if response.status_code == httpx.codes.OK:
+        if response.status_code == httpx2.codes.OK:
             return response.content
-        if response.status_code == httpx.codes.CONFLICT:
+        if response.status_code == httpx2.codes.CONFLICT:
             raise Problem("Something else has begun to take this bot's messages. Give each stack a bot of its own.")
-        if response.status_code != httpx.codes.TOO_MANY_REQUESTS:
+        if response.status_code != httpx2.codes.TOO_MANY_REQUESTS:
             raise Problem(f"It answered a poll with status {response.status_code}.")
         await asyncio.sleep(decoded(response.content, Outcome).parameters.retry_after)

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import NamedTuple
 
-import httpx
+import httpx2
 
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.problem import Problem
@@ -47,7 +47,7 @@ class Sites(NamedTuple):
     @property
     def own_url(self) -> str:
         """The web chat's direct URL from this machine. It bypasses any proxy, and avoids the previews' host name."""
-        loopback = PREVIEW_HOST if httpx.URL(self.previews[1]).host == HOST else HOST
+        loopback = PREVIEW_HOST if httpx2.URL(self.previews[1]).host == HOST else HOST
         host = self.chat[0].getsockname()[0]
         names = {"0.0.0.0": loopback, HOST: loopback, "::": "[::1]"}
         return url_of(self.chat[0], names.get(host) or (f"[{host}]" if ":" in host else host))
@@ -77,12 +77,12 @@ def _public_urls(where: Where) -> tuple[str, str] | None:
     return str(url), str(previews)
 
 
-def _origin(option: str, given: str) -> httpx.URL:
-    with suppress(httpx.InvalidURL):
-        url = httpx.URL(given)
+def _origin(option: str, given: str) -> httpx2.URL:
+    with suppress(httpx2.InvalidURL):
+        url = httpx2.URL(given)
         is_bare = url.host and url.raw_path == b"/" and not (url.userinfo or url.fragment)
         if is_bare and (url.scheme == "https" or is_local(given)):
-            return httpx.URL(scheme=url.scheme, netloc=url.netloc)
+            return httpx2.URL(scheme=url.scheme, netloc=url.netloc)
     raise Problem(f"{option} takes https:// and a host name, with no path. Sign-ins must not travel without TLS.")
 
 

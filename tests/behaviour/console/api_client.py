@@ -1,6 +1,6 @@
 """The command line's client of the API, on a simulation."""
 
-import httpx
+import httpx2
 
 from tests.simulation import URL
 from threadcrew_infra.api import Api
@@ -11,9 +11,9 @@ def api_of(crew, name, *, owner=False):
         response = crew.call_api(
             request.method, request.url.raw_path.decode(), dict(request.headers), request.content or None
         )
-        return httpx.Response(response["statusCode"], headers=response["headers"], text=response["body"])
+        return httpx2.Response(response["statusCode"], headers=response["headers"], text=response["body"])
 
-    return Api(URL, crew.sign_up(name, owner=owner), httpx.MockTransport(serve))
+    return Api(URL, crew.sign_up(name, owner=owner), httpx2.MockTransport(serve))
 
 
 def status(api, method, path, **request):

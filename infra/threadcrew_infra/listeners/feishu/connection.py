@@ -8,7 +8,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-import httpx
+import httpx2
 from websockets import ConnectionClosed, InvalidHandshake, InvalidStatus
 from websockets.asyncio.client import ClientConnection, connect
 
@@ -112,7 +112,7 @@ class Connection:
 
     async def _ping(self, socket: ClientConnection) -> None:
         """Feishu expects pings of its own kind, at the pace that it sets."""
-        service = httpx.URL(self._url).params.get("service_id", "")
+        service = httpx2.URL(self._url).params.get("service_id", "")
         while True:
             await socket.send(Frame.ping(int(service) if service.isdecimal() else 0).encode())
             await asyncio.sleep(max(self._config.ping_interval, _SHORTEST_PING_S))

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import TypeVar
 
-import httpx
+import httpx2
 
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App
@@ -182,8 +182,8 @@ class FeishuSetup(Setup):
         challenge = {"type": "url_verification", "token": self.credentials.webhook_secret, "challenge": word}
         body = encryption.encrypt(self.credentials.encryption_key, json.dumps(challenge).encode())
         try:
-            reply = httpx.post(url, content=body, timeout=20, trust_env=not is_local(url))
-        except httpx.HTTPError as error:
+            reply = httpx2.post(url, content=body, timeout=20, trust_env=not is_local(url))
+        except httpx2.HTTPError as error:
             return failed(check, f"{url} does not answer ({type(error).__name__})", "Check the address.")
         if word not in reply.text:
             fix = f"Check the address, and run {connect}."

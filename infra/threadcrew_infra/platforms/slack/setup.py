@@ -4,7 +4,7 @@ import textwrap
 import time
 from collections.abc import Iterator
 
-import httpx
+import httpx2
 import yaml
 from slack_sdk.signature import SignatureVerifier
 
@@ -128,8 +128,8 @@ class SlackSetup(Setup):
         signature = SignatureVerifier(self.credentials.webhook_secret).generate_signature(timestamp=now, body=body)
         headers = {"X-Slack-Request-Timestamp": now, "X-Slack-Signature": signature or ""}
         try:
-            reply = httpx.post(url, content=body, headers=headers, timeout=20, trust_env=not is_local(url))
-        except httpx.HTTPError as error:
+            reply = httpx2.post(url, content=body, headers=headers, timeout=20, trust_env=not is_local(url))
+        except httpx2.HTTPError as error:
             return failed(check, f"{url} does not answer ({type(error).__name__})", "Check the address.")
         if reply.text != challenge:
             fix = f"Check the address and this machine's clock, and run {connect}."

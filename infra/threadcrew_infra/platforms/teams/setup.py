@@ -3,7 +3,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-import httpx
+import httpx2
 
 from threadcrew.domain.settings import App
 from threadcrew.platforms.contract import Refused, Unauthorized
@@ -87,8 +87,8 @@ def _endpoint(url: str | None, connect: str) -> Finding:
         fix = f"Keep a tunnel running, and give its address to {connect} as --url to check it."
         return warning(check, "the stack knows of no public address, and Teams needs one", fix)
     try:
-        httpx.get(f"{url}/health", timeout=20, trust_env=not is_local(url)).raise_for_status()
-    except httpx.HTTPError as error:
+        httpx2.get(f"{url}/health", timeout=20, trust_env=not is_local(url)).raise_for_status()
+    except httpx2.HTTPError as error:
         fix = "Check the address, and that a tunnel lets anonymous requests through."
         return failed(check, f"{url} does not answer as a stack ({type(error).__name__})", fix)
     if not url.startswith("https://"):

@@ -3,7 +3,7 @@
 import json
 from contextlib import contextmanager
 
-import httpx
+import httpx2
 
 from tests.simulation import URL
 from tests.stack import until
@@ -28,8 +28,8 @@ class Listener:
 
     async def listen(self):
         setup = applied_setups(self._crew.deployment)["discord"]
-        assert httpx.URL(setup.credentials.api_url).host == "127.0.0.1"
-        async with httpx.AsyncClient(base_url=URL, transport=httpx.MockTransport(self._ingress)) as http:
+        assert httpx2.URL(setup.credentials.api_url).host == "127.0.0.1"
+        async with httpx2.AsyncClient(base_url=URL, transport=httpx2.MockTransport(self._ingress)) as http:
             await listening.listen(setup, ingress.Ingress(http), self._folder, dict)
 
     def passes_on(self, *events):
@@ -50,10 +50,10 @@ class Listener:
     def _ingress(self, request):
         self.offered.append(body := json.loads(request.content))
         if not self.is_ingress_up:
-            raise httpx.ConnectError("the ingress is down")
+            raise httpx2.ConnectError("the ingress is down")
         status, reply = self._crew.request(request.url.path, dict(request.headers), request.content)
         self.stored += [body] * (status == 200)
-        return httpx.Response(status, text=reply)
+        return httpx2.Response(status, text=reply)
 
 
 def _identity(body):

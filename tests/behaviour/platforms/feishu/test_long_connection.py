@@ -4,7 +4,7 @@ import asyncio
 import time
 from contextlib import contextmanager
 
-import httpx
+import httpx2
 import pytest
 
 from tests.crews import BOTS, planned, question, will_plan
@@ -61,17 +61,17 @@ class Listener:
         return self._crew.store.installations.listener("feishu").heard_until
 
     async def _with_ingress(self, run):
-        async with httpx.AsyncClient(base_url=URL, transport=httpx.MockTransport(self._ingress)) as http:
+        async with httpx2.AsyncClient(base_url=URL, transport=httpx2.MockTransport(self._ingress)) as http:
             await run(applied_setups(self._crew.deployment)["feishu"], ingress.Ingress(http), self._folder, dict)
 
     def _ingress(self, request):
         if self.fault not in (None, "lost"):
-            return httpx.Response(self.fault)
+            return httpx2.Response(self.fault)
         self._crew.clock.now = max(self._crew.clock.now, time.time())
         status, reply = self._crew.request(request.url.path, dict(request.headers), request.content)
         if self.fault:
-            raise httpx.ReadTimeout("the reply is lost")
-        return httpx.Response(status, text=reply)
+            raise httpx2.ReadTimeout("the reply is lost")
+        return httpx2.Response(status, text=reply)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import time
 from contextlib import contextmanager
 from functools import partial
 
-import httpx
+import httpx2
 import pytest
 
 from tests.fakes.chat import Sent
@@ -65,18 +65,18 @@ class Listener:
 
     async def _listen(self):
         deployment = self._crew.deployment
-        async with httpx.AsyncClient(base_url=URL, transport=httpx.MockTransport(self._ingress)) as http:
+        async with httpx2.AsyncClient(base_url=URL, transport=httpx2.MockTransport(self._ingress)) as http:
             held = partial(self.read_tokens, deployment, "slack")
             await socket_mode.listen(applied_setups(deployment)["slack"], ingress.Ingress(http), None, held)
 
     def _ingress(self, request):
         self.offered.append(body := json.loads(request.content))
         if not self.is_ingress_up:
-            raise httpx.ConnectError("the ingress is down")
+            raise httpx2.ConnectError("the ingress is down")
         self._crew.clock.now = max(self._crew.clock.now, time.time())
         status, reply = self._crew.request(request.url.path, dict(request.headers), request.content)
         self.stored += [body] * (status == 200)
-        return httpx.Response(status, text=reply)
+        return httpx2.Response(status, text=reply)
 
 
 @pytest.fixture
