@@ -16,10 +16,10 @@ def sanitized(text: str) -> str:
 
 def guard_streams() -> None:
     """Sanitizes everything that is printed or logged from now on, including tracebacks."""
-    sys.stdout, sys.stderr = _Guarded(sys.stdout), _Guarded(sys.stderr)
+    sys.stdout, sys.stderr = Guarded(sys.stdout), Guarded(sys.stderr)
 
 
-class _Guarded:
+class Guarded:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         # Rich writes to this, and so keeps its styles. Untrusted text must be sanitized before Rich gets it.

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from threadcrew_infra.chat.attachments import Attached
 from threadcrew_infra.chat.client import Client, Message
+from threadcrew_infra.progress import awaited
 
 
 def example_request(bots: list[str]) -> str:
@@ -44,7 +45,7 @@ def _show(client: Client, tasks: set[str], *, stopping: bool = False) -> bool:
     console, ended_well = Console(), True
     if stopping:
         tasks |= {client.send(f"stop {task}") for task in tasks}
-    for message in client.follow(tasks):
+    for message in awaited("Working", client.follow(tasks)):
         if statuses := message["statuses"]:
             ended_well = ended_well and statuses[-1] not in ("failed", "stopped")
             if stopping and statuses[1:][-1:] == ["received"]:  # a task that a "yes" has just resumed

@@ -12,6 +12,7 @@ from threadcrew_infra.cloud.account import Account
 from threadcrew_infra.cloud.sam_build import error_in, sam_program
 from threadcrew_infra.cloud.stacks import Stack, Stacks
 from threadcrew_infra.problem import Problem
+from threadcrew_infra.progress import working
 
 BUILDS = Path(".aws-sam/threadcrew")
 _SAMS_STACK = "aws-sam-cli-managed-default"  # holds the bucket for its uploads
@@ -36,7 +37,8 @@ def deploy(account: Account, name: str, parameters: dict[str, str], *, ask: bool
     # The build's architecture and the functions' have to be the same one.
     parameters = {"Architecture": (existing.parameters if existing else {}).get("Architecture", "arm64")} | parameters
     print(f"Building for {parameters['Architecture']}, which takes a minute or two…", flush=True)
-    template = sam_build.build(APPLICATION, BUILDS, parameters["Architecture"])
+    with working("Building"):
+        template = sam_build.build(APPLICATION, BUILDS, parameters["Architecture"])
 
     print("Uploading what has changed…", flush=True)
     earlier, log = stacks.open_change_sets(), BUILDS.resolve() / "deploy.log"
@@ -66,10 +68,12 @@ def _ready(stacks: Stacks, name: str) -> Stack | None:
     """Waits until the stack can be deployed to, and deletes it if its first deployment failed."""
     if (stack := stacks.ours()) and stack.is_busy:
         print(f"Waiting for {name}, which is in {stack.status}…", flush=True)
-        stack = stacks.settled()
+        with working("Waiting"):
+            stack = stacks.settled()
     if stack and stack.status in _NEVER_CREATED:
         print(f"Removing what a failed first deployment left of {name}. It never held data.", flush=True)
-        stacks.delete()
+        with working("Removing"):
+            stacks.delete()
         return None
     if stack and stack.status == "UPDATE_ROLLBACK_FAILED":
         raise Problem(

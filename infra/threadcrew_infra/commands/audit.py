@@ -17,6 +17,7 @@ from threadcrew_infra.operations import queries
 from threadcrew_infra.operations.queries import QUERIES
 from threadcrew_infra.operations.traces import details
 from threadcrew_infra.problem import Problem
+from threadcrew_infra.progress import working
 
 if TYPE_CHECKING:
     from threadcrew_infra.administration import Administration
@@ -58,9 +59,10 @@ def audit(
         raise Problem("--since is later than --until. Swap them.")
     task = task and task_named(task, state, stack, url)
     if query:
-        with administering(state, stack) as target:
-            return _print_rows(_run(target, QUERIES[query], task or "", start, end, limit), as_json=as_json)
-    with connected(state, stack, url) as api:
+        with administering(state, stack) as target, working("Running the query"):
+            queried = _run(target, QUERIES[query], task or "", start, end, limit)
+        return _print_rows(queried, as_json=as_json)
+    with connected(state, stack, url) as api, working("Reading the audit log"):
         matching = api.pages("/audit", "events", task=task, person=person, bot=bot, since=start, until=until, limit=100)
         found = msgspec.convert(list(islice(matching, limit))[::-1], list[AuditEvent])
     if as_json:
@@ -79,7 +81,7 @@ def redrive(state: State = None, stack: Stack = None, as_json: Json = False) -> 
     On AWS this also stores the events that failed, and exits with 1 if any fails again.
     """
     waiting = dict[str, int]()
-    with administering(state, stack) as target:
+    with administering(state, stack) as target, working("Retrying"):
         for conversation in target.stuck_conversations():
             if conversation not in waiting:
                 waiting[conversation] = len(target.store.conversations.outbox(conversation))

@@ -14,6 +14,7 @@ from threadcrew.domain.settings import Settings
 from threadcrew_infra.commands import listings, schedule_warnings
 from threadcrew_infra.commands.options import Json, Stack, State, Yes, administering, confirm
 from threadcrew_infra.problem import Problem
+from threadcrew_infra.progress import working
 
 if TYPE_CHECKING:
     from threadcrew.store import Store
@@ -87,7 +88,8 @@ def import_command(
         given = _checked(target.deployment.settings, card=card, model=model, tools=tool, rooms=room, people=person)
         prepared = importer.prepare(target.deployment, name, workspace, given, replace=replace)
         if not dry_run:
-            importer.write(target.deployment, prepared)
+            with working(f"Importing {name}"):
+                importer.write(target.deployment, prepared)
     _report(prepared, workspace, "Would import" if dry_run else "Imported")
     taken = "kept, and whoever may use the bot can have it repeated" if keep_secrets else "replaced with [redacted]"
     _section(f"What looks like a secret is {taken}:", workspace.secrets)
@@ -105,7 +107,7 @@ def export(
     stack: Stack = None,
 ) -> None:
     """Write a bot as an OpenClaw workspace that only you can read, without its model, rooms and people."""
-    with administering(state, stack) as target:
+    with administering(state, stack) as target, working(f"Exporting {name}"):
         from threadcrew_infra.workspaces import exporter
 
         files, private = exporter.prepare(target.store, _card(target.store, name), all_memories=all_memories)

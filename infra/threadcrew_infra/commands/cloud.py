@@ -15,6 +15,7 @@ from threadcrew_infra.commands import listings, login, options
 from threadcrew_infra.commands.configuration import apply_to, attach_platforms, detach_platforms, try_unknown_models
 from threadcrew_infra.commands.options import ConfigFile, Yes, administering
 from threadcrew_infra.problem import Problem
+from threadcrew_infra.progress import working
 
 if TYPE_CHECKING:
     from threadcrew_infra.administration import Administration
@@ -134,10 +135,11 @@ def delete(
         data = f", and its data ({', '.join(kept.values())})" if with_data else ""
         options.confirm(f"Delete {stack} in {account.region}{data}?", yes=yes)
         if not gone:  # before the data, so that a stack which cannot be deleted stays whole
-            with _detaching(stack):
+            with _detaching(stack), working(f"Deleting {stack}, which takes some minutes"):
                 stacks.delete()
         if with_data:
-            delete_data(account, kept)
+            with working("Deleting its data"):
+                delete_data(account, kept)
     print(f"Deleted {stack}.")
     if len(kept) == len(KEPT) and not with_data:
         print(f"These are kept, until you run this again with --with-data: {', '.join(kept.values())}")

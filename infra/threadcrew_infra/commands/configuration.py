@@ -22,6 +22,7 @@ from threadcrew_infra.commands.options import (
 )
 from threadcrew_infra.config.examples import copy_example
 from threadcrew_infra.problem import Problem
+from threadcrew_infra.progress import working
 
 if TYPE_CHECKING:
     from threadcrew_infra.administration import Administration
@@ -107,7 +108,8 @@ def wanted_for(stack: "Administration", config: "Config") -> "Applied":
         refuse_on_aws(config.settings.mcp)
     if stack.is_emulated:
         refuse_outside_services(config)
-    return storage.wanted(config).at(stack.url, stack.preview_url)
+    with working("Checking the configuration"):
+        return storage.wanted(config).at(stack.url, stack.preview_url)
 
 
 def apply_to(stack: "Administration", wanted: "Applied", *, yes: bool, dry_run: bool = False) -> None:
@@ -115,7 +117,8 @@ def apply_to(stack: "Administration", wanted: "Applied", *, yes: bool, dry_run: 
     from threadcrew_infra.config.differences import cautions, differences
     from threadcrew_infra.config.moved_chats import with_original_chat_ids
 
-    stored, wanted = storage.stored(stack.deployment), with_original_chat_ids(wanted, stack.store)
+    with working("Reading the stack's configuration"):
+        stored, wanted = storage.stored(stack.deployment), with_original_chat_ids(wanted, stack.store)
     storage.refuse_taken_names(stored, wanted)
     storage.refuse_stranding_peers(wanted.settings.federation, stack.store)
     if stored == wanted:
@@ -132,7 +135,8 @@ def apply_to(stack: "Administration", wanted: "Applied", *, yes: bool, dry_run: 
         print(f"That unlinks these, and each would need a new invitation: {', '.join(unlinked)}.", flush=True)
     if not dry_run:
         confirm("Apply this?", yes=yes)
-        storage.write(stored, wanted, stack.deployment, stack.write_secret)
+        with working("Applying"):
+            storage.write(stored, wanted, stack.deployment, stack.write_secret)
         bots = {(key, app.user_id) for key, app in wanted.settings.apps.items()}
         detach_platforms(stack.url, [old for key, old in stored.setups.items() if (key, old.app.user_id) not in bots])
         print(f"Applied. {stack.refresh()}")
@@ -144,7 +148,8 @@ def try_unknown_models(stack: "Administration") -> None:
 
     for name, model in model_checks.unknown_models(stack).items():
         print(f"Trying the model {name}, to learn where it puts its reasoning…", flush=True)
-        found = model_checks.try_model(stack, name, model)
+        with working("Waiting for the model"):
+            found = model_checks.try_model(stack, name, model)
         print(f"  {found.detail}. {found.fix}".rstrip())
 
 

@@ -9,6 +9,7 @@ import typer
 
 from threadcrew_infra.commands.options import STATE, Stack, State, administering, require_extra
 from threadcrew_infra.problem import Problem
+from threadcrew_infra.progress import working
 from threadcrew_infra.state import StateDirectory
 
 if TYPE_CHECKING:
@@ -32,8 +33,9 @@ def export(file: File, state: State = None, stack: Stack = None, table: Kept = N
     require_extra("pynamodb")
     from threadcrew_infra.exports import transfer
 
-    with _kept(table, bucket) if table and bucket else _of_stack(state, stack) as (archive, blobs):
-        exported = transfer.export(archive, blobs, file)
+    source = _kept(table, bucket) if table and bucket else _of_stack(state, stack)
+    with source as (archive, blobs), working("Exporting") as count:
+        exported = transfer.export(archive, blobs, file, count)
     print(f"Wrote {exported.records:,} records and {exported.files:,} files to {file}.")
     if exported.due:
         print(f"Work is under way in {exported.due:,} records. An import pauses it, unless you give --take-over.")
@@ -91,7 +93,7 @@ def import_command(
 
     If the file has a record of over 64 MB, nothing is imported.
     """
-    with administering(state, stack) as target:
+    with administering(state, stack) as target, working("Importing") as count:
         from threadcrew_infra.exports import (
             export_file,
             imported_schedules,
@@ -108,6 +110,7 @@ def import_command(
             merge=merge,
             run_schedules=run_schedules or take_over,
             take_over=take_over,
+            count=count,
         )
         about_work = imported_schedules.summary(target.deployment, export_file.items(file))
         about_work += imported_tasks.summary(target.deployment, transfer.tasks_under_way(file))

@@ -1,6 +1,5 @@
 import json
 from dataclasses import asdict
-from functools import partial
 from typing import Annotated
 
 import typer
@@ -8,6 +7,7 @@ import typer
 from threadcrew.domain.settings import DEFAULT_MODEL, ModelKey
 from threadcrew_infra.commands.options import CONFIG, ConfigFile, configuration_in, require_extra
 from threadcrew_infra.problem import Problem
+from threadcrew_infra.progress import counted, working
 
 app = typer.Typer()
 
@@ -29,16 +29,14 @@ def eval_command(
     if name not in known:
         raise Problem(f"{config}: models.{model}: there is no such model. Add it, or name another with --model.")
     require_extra("pydantic_ai")
-    from rich.console import Console
-    from rich.progress import track
-
     from threadcrew.agents.models.client import Models
     from threadcrew_infra.evaluation import concierge_scores, scores
 
     target = Models(), name, settings.models[name].settings, ModelKey(settings.models[name].api_key)
-    shown = partial(track, console=Console(stderr=True), transient=True)
-    plans = list(shown(scores.evaluate(*target), "Planning", total=len(scores.CASES)))
-    choices = list(shown(concierge_scores.evaluate(*target), "Choosing", total=len(concierge_scores.CASES)))
+    with working("Planning", len(scores.CASES)) as count:
+        plans = list(counted(scores.evaluate(*target), count))
+    with working("Choosing", len(concierge_scores.CASES)) as count:
+        choices = list(counted(concierge_scores.evaluate(*target), count))
     of_plans, of_choices = scores.scores(plans), concierge_scores.scores(choices)
     if as_json:
         concierge = {"scores": of_choices, "outcomes": list(map(asdict, choices))}

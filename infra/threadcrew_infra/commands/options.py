@@ -19,6 +19,7 @@ from threadcrew.platforms import EXTERNAL
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.api import Api, RenewedToken
 from threadcrew_infra.problem import Problem
+from threadcrew_infra.progress import working
 from threadcrew_infra.state import USUAL, StateDirectory
 
 if TYPE_CHECKING:
@@ -85,7 +86,8 @@ Limit = Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="Show a
 def configuration_in(file: Path) -> "Config":
     from threadcrew_infra.config.reader import read_config
 
-    return read_config(file, os.environ)
+    with working(f"Reading {file}"):
+        return read_config(file, os.environ)
 
 
 def require_extra(module: str, extra: str = "local") -> None:

@@ -7,6 +7,7 @@ from threadcrew_infra.commands import listings
 from threadcrew_infra.commands.options import Json, Moment, Stack, State, Url, connected
 from threadcrew_infra.commands.usage import cost_cells
 from threadcrew_infra.problem import Problem
+from threadcrew_infra.progress import working
 
 _NEEDS = {
     "approval": "needs an approval",
@@ -30,7 +31,7 @@ def summarise(
     if since is not None and until is not None and since > until:
         raise Problem("--since is later than --until. Swap them.")
     period = {name: at for name, at in (("since", since), ("until", until)) if at is not None}
-    with connected(state, stack, url) as api:
+    with connected(state, stack, url) as api, working("Counting"):
         summary = api.call("GET", "/summary", params=period)
     if as_json:
         return listings.as_json(**summary)

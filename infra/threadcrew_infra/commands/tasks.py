@@ -11,6 +11,7 @@ from threadcrew_infra.commands import listings, options, summary
 from threadcrew_infra.commands.options import Json, Limit, Stack, State, Url, administering, connected
 from threadcrew_infra.operations import traces
 from threadcrew_infra.problem import Problem
+from threadcrew_infra.progress import working
 
 Named = Annotated[str, typer.Argument(metavar="TASK", help="A task's id, or the link to its message.")]
 
@@ -27,7 +28,7 @@ def list_command(
     as_json: Json = False,
 ) -> None:
     """List the unfinished tasks, and then those that ended last."""
-    with connected(state, stack, url) as api:
+    with connected(state, stack, url) as api, working("Reading tasks"):
         listed = api.pages("/tasks", "tasks", state="unfinished" if unfinished else None, limit=min(limit, 100))
         found = list(islice(listed, limit))
     if as_json:

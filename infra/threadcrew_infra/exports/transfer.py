@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, compress, islice
@@ -24,6 +24,7 @@ from threadcrew_infra.exports import export_file, imported_schedules, imported_t
 from threadcrew_infra.exports.export_file import Piece
 from threadcrew_infra.exports.held_back import HeldBack, is_held_back
 from threadcrew_infra.problem import Problem
+from threadcrew_infra.progress import counted
 
 
 @dataclass
@@ -39,9 +40,9 @@ class Exported:
     """The MCP servers whose connections stay behind."""
 
 
-def export(source: Archive, blobs: Blobs, path: Path) -> Exported:
+def export(source: Archive, blobs: Blobs, path: Path, count: Callable[[], None] = lambda: None) -> Exported:
     exported, files = Exported(), list[File]()
-    export_file.write(path, chain(_portable(source, exported, files), _pieces(blobs, files, exported)))
+    export_file.write(path, counted(chain(_portable(source, exported, files), _pieces(blobs, files, exported)), count))
     return exported
 
 
@@ -53,6 +54,7 @@ def import_into(
     merge: bool,
     run_schedules: bool = False,
     take_over: bool = False,
+    count: Callable[[], None] = lambda: None,
 ) -> Counter[bool]:
     """Imports a file, idempotently. Counts the records that were added (True), and those already there (False).
 
@@ -75,7 +77,7 @@ def import_into(
         items = (item for item in items if not (_is_foreign(item, cards) or _lacks_bytes(item, carried)))
         items = (item if take_over else imported_tasks.unscheduled(item) for item in items if not is_held_back(item))
         items = items if run_schedules else (imported_schedules.suspended(item) for item in items)
-        while some := list(islice(items, 200)):
+        while some := list(counted(islice(items, 200), count)):
             counts.update(added := archive.add(target, some))
             new_schedules += filter(archive.schedule_of, compress(some, added))
     commit(deployment, lambda transaction: transaction.also(Batch.note_cards_changed))

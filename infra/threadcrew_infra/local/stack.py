@@ -22,6 +22,7 @@ from threadcrew_infra.local import owner_token, ports
 from threadcrew_infra.operations import model_checks
 from threadcrew_infra.platforms import setup_of
 from threadcrew_infra.platforms.contract import Outage, Setup
+from threadcrew_infra.progress import working
 from threadcrew_infra.state import StateDirectory
 
 _TRIALS_TAKE_S = 4
@@ -46,17 +47,19 @@ def local_stack(
         running.enter_context(state.locked(emulated=emulated))
         sites = running.enter_context(ports.opened(where, state))
         engine = _engine(state, sites, emulated=emulated)
-        stack = running.enter_context(engine.opened())
+        with working("Opening the stack"):
+            stack = running.enter_context(engine.opened())
         if config or not stack.store.settings().url:
             _configure(stack, config or read_config(EXAMPLE, os.environ), confirm)
         else:
             print("There is no threadcrew.yaml here, so the stored configuration stays.", file=sys.stderr)
             storage.move(stack.deployment, stack.url, stack.preview_url)
         owner_token.ensure(stack.deployment, state)
-        addresses = running.enter_context(engine.serving())
-        trials = threading.Thread(target=_try_unknown_models, args=[stack], daemon=True)
-        trials.start()
-        trials.join(_TRIALS_TAKE_S)
+        with working("Starting"):
+            addresses = running.enter_context(engine.serving())
+            trials = threading.Thread(target=_try_unknown_models, args=[stack], daemon=True)
+            trials.start()
+            trials.join(_TRIALS_TAKE_S)
         running.enter_context(listening(stack.deployment, sites.own_url, state.private("listener")))
         state.announce(url=sites.own_url, public_url=stack.url, preview_url=stack.preview_url, **addresses)
         yield stack
@@ -92,7 +95,8 @@ def _configure(stack: Administration, config: Config, confirm: Callable[[str], N
         confirm("Start with it?")
     for caution in cautions(stored, wanted):
         print(f"warning: {caution}", file=sys.stderr)
-    storage.write(stored, wanted.at(stack.url, stack.preview_url), stack.deployment, stack.write_secret)
+    with working("Applying the configuration"):
+        storage.write(stored, wanted.at(stack.url, stack.preview_url), stack.deployment, stack.write_secret)
     event_sources.warn_of_no_events(stack)
 
 
