@@ -184,6 +184,15 @@ def test_a_private_message_goes_to_the_direct_chat_where_the_room_cannot_show_it
     assert crew.unfinished() == []
 
 
+def test_the_room_is_told_of_a_private_message_that_is_refused(crew, slack, monkeypatch):
+    def refuse(*_):
+        raise Refused("expired")
+
+    monkeypatch.setattr(SlackOutbound, "send_ephemeral", refuse)
+    take(crew, slack, slack.command("status"))
+    assert [post.text.partition(".")[0] for post in slack.posts] == ["A private reply could not be shown"]
+
+
 def test_a_room_that_takes_no_file_gets_a_button_and_a_long_answer_in_full(crew, slack, give):
     give(SlackOutbound, "can_upload", False)
     crew.model.reply = WITH_FILE

@@ -43,7 +43,7 @@ ledger
 [button: Open (https://a.invalid)]
 More
 Since 9
-[image: A graph]"""
+[unreadable: image] A graph"""
 OLD_CARD = {
     "i18n_header": {"en_us": {"title": text("Build")}},
     "elements": [

@@ -9,7 +9,7 @@ from threadcrew.delivery.attempt import DeliveryAttempt, RetryLater
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.files.file import DOWNLOAD, MB, File
 from threadcrew.domain.messages.mentions import people_named
-from threadcrew.domain.messages.message import Address, Mention
+from threadcrew.domain.messages.message import Mention
 from threadcrew.domain.messages.posts import ECHO_SLOT, Answer, Button, Echo, Notice, Posted, Reaction, Slot, Status
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task import questions
@@ -65,7 +65,7 @@ def notice(attempt: DeliveryAttempt, content: Notice, *, superseded: bool) -> No
             attempt.batch.put_posted(post.address, message_id, Posted(post.task, digest=content.digest))
     except Refused as refusal:
         if content.asked_in:
-            return _say_unreachable(attempt, content.asked_in, refusal)
+            return _say_unreachable(attempt, content, refusal)
         attempt.give_up(refusal, *([Notice(_undeliverable(attempt, refusal))] if content.digest else []))
     if content.slot and message_id:
         last = len(parts) - 1 if content.digest else None
@@ -155,9 +155,12 @@ def _close(attempt: DeliveryAttempt, content: Notice, known: Slot, parts: list[P
     return attempt.finish()
 
 
-def _say_unreachable(attempt: DeliveryAttempt, asked_in: Address, refusal: Refused) -> None:
-    """Drop a file's link that a direct chat has refused, and say so where it was asked for (guarantee 9)."""
-    flush = attempt.batch.send(Elsewhere(asked_in, Notice(phrase("download.no_direct_chat"))))
+def _say_unreachable(attempt: DeliveryAttempt, content: Notice, refusal: Refused) -> None:
+    """Drop a notice that a direct chat has refused, and say so where it was asked for (guarantee 9)."""
+    assert content.asked_in
+    key = "download.no_direct_chat" if content.phrase.key == "download.link" else "private.no_direct_chat"
+    told = Notice(phrase("private.not_asked" if content.digest else key))
+    flush = attempt.batch.send(Elsewhere(content.asked_in, told))
     attempt.finish(Audit("discarded", reason=str(refusal)))
     attempt.deployment.send([flush])
 

@@ -12,8 +12,8 @@ from threadcrew.domain.task import streaming
 from threadcrew.domain.task.effects import Elsewhere
 from threadcrew.files import storage
 from threadcrew.log import log
-from threadcrew.platforms import direct_chat_beside
 from threadcrew.platforms.contract import NotPrivateHere, Refused, Upload
+from threadcrew.tasks import direct_notices
 
 
 def react(attempt: DeliveryAttempt, reaction: Reaction, *, latest: Reaction) -> None:
@@ -55,11 +55,12 @@ def send_ephemeral(attempt: DeliveryAttempt, ephemeral: EphemeralMessage) -> Non
             with suppress(NotPrivateHere):
                 attempt.outbound.send_ephemeral(post, decrypted, text)
                 return
-        direct = direct_chat_beside(post.address, ephemeral.person)
-        asked_in = post.address if ephemeral.file and direct != post.address else None
-        signals.append(attempt.batch.send(Elsewhere(direct, Notice(ephemeral.phrase, asked_in=asked_in))))
+        signals.append(attempt.batch.send(direct_notices.for_person(post.address, ephemeral.person, ephemeral.phrase)))
 
-    _try(attempt, tell)
+    def tell_the_room() -> None:
+        signals.append(attempt.batch.send(Elsewhere(post.address, Notice(phrase("private.not_shown")))))
+
+    _try(attempt, tell, if_lost=tell_the_room)
     attempt.deployment.send(signals)
 
 
@@ -86,7 +87,7 @@ def show_typing(deployment: Deployment, task_id: str) -> None:
         log.warning("typing not shown", task=task_id, error=type(error).__name__)
 
 
-def _try(attempt: DeliveryAttempt, act: Callable[[], None]) -> bool:
+def _try(attempt: DeliveryAttempt, act: Callable[[], None], if_lost: Callable[[], None] = lambda: None) -> bool:
     """Make a best-effort call, and return whether the post has left the outbox."""
     if attempt.wait_s:
         return False
@@ -95,11 +96,13 @@ def _try(attempt: DeliveryAttempt, act: Callable[[], None]) -> bool:
         act()
     except Refused as refusal:
         log.warning("reaction or ephemeral message refused", task=attempt.post.task, reason=str(refusal))
+        if_lost()
     except Exception as error:
         attempt.post = attempt.post.replace(tries=attempt.post.tries + 1)
         if attempt.post.tries < MOST_TRIES:
             attempt.postpone(error)
             return False
         log.warning("reaction or ephemeral message given up", task=attempt.post.task, error=type(error).__name__)
+        if_lost()
     attempt.finish()
     return True

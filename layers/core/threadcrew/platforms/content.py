@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import msgspec
 
-from threadcrew.domain.messages.message import Mention, MentionKind
+from threadcrew.domain.messages.message import UNREADABLE, Mention, MentionKind
 from threadcrew.platforms import http
 
 T = TypeVar("T")
@@ -23,7 +23,6 @@ LONGEST_TEXT = 200_000
 MOST_QUOTATIONS = 100
 
 _CUT = "\n[The rest of this message is too long to read.]"
-_UNREADABLE = re.compile(r"\[unreadable: (\w{1,40})\]")
 _ID = re.compile(r"[\w/:@.=-]{1,200}")
 
 
@@ -65,13 +64,13 @@ class Reader:
 
 def unreadable_kinds(text: str) -> list[str]:
     """Return the kinds of the parts that a text marks as unreadable."""
-    return list(dict.fromkeys(_UNREADABLE.findall(text)))
+    return list(dict.fromkeys(UNREADABLE.findall(text)))
 
 
 def unreadable_kind(text: str) -> str:
     """Return the first unreadable part's kind if the text has nothing else, and otherwise ""."""
-    first = _UNREADABLE.match(text)
-    return first[1] if first and not _UNREADABLE.sub("", text).strip() else ""
+    first = UNREADABLE.match(text)
+    return first[1] if first and not UNREADABLE.sub("", text).strip() else ""
 
 
 def decode(body: bytes, shape: type[T]) -> T:

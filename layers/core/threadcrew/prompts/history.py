@@ -1,6 +1,6 @@
 """A conversation's earlier messages, as a bot is shown them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
@@ -55,6 +55,9 @@ class History(NamedTuple):
     def may_have_files(self) -> bool:
         return self.has_more or any(line.files for line in self.lines)
 
+    def without(self, lines: Collection[Line]) -> "History":
+        return self._replace(entries=tuple(each for each in self.entries if each not in lines))
+
     def since_answer_of(self, bot: str) -> "History":
         """Return what others said since the request that this bot last answered, for an agent with a session."""
         answered = [line.answers for line in self.lines if line.answers and line.speaker == bot]
@@ -99,8 +102,9 @@ def words_of(line: Line) -> str:
     """Return all that a person sees of a message: files, text, speech and forwards."""
     forwards = (_WORDS["forwarded" if each.author else "unsigned"].format(quote=each) for each in line.forwards)
     spoken = line.spoken and _WORDS["spoken"].format(words=line.spoken)
-    return "\n".join(filter(None, [*_files(line), line.text, spoken, *forwards]))
+    return "\n".join(filter(None, [*line.unseen, *_files(line), line.text, spoken, *forwards]))
 
 
 def _files(line: Line) -> list[str]:
-    return [TEXTS["files"]["earlier"].format(name=f"{file.name} #{tag_of(file)}") for file in line.files]
+    names = [TEXTS["files"]["earlier"].format(name=f"{file.name} #{tag_of(file)}") for file in line.files]
+    return [*names, _WORDS["lost_file"]] if line.has_lost_a_file else names

@@ -51,7 +51,8 @@ def copies(before: Task | None, task: Task, effects: Iterable[Effect]) -> Iterat
     for notice in (effect for effect in effects if isinstance(effect, Notice)):
         for address in places.get(notice.slot or "", ()):
             slot = f"{notice.slot}:{address.room_key}"
-            yield Elsewhere(address, notice.replace(phrase=_for_outsiders(task, notice.phrase), slot=slot))
+            copy = notice.replace(phrase=_for_outsiders(task, notice.phrase), slot=slot)
+            yield Elsewhere(address, copy.replace(asked_in=task.outlet) if notice.digest and not task.caller else copy)
 
 
 def _for_outsiders(task: Task, words: Phrase) -> Phrase:

@@ -222,7 +222,7 @@ class Transaction:
 
 def _line_of(task: Task, answer: Answer) -> Line:
     line = Line(answer.bot, answer.text, attachments=tuple(file.as_attachment for file in answer.files))
-    line = line.replace(sources=answer.sources)
+    line = line.replace(sources=answer.sources, has_lost_a_file=any(file.is_lost for file in task.missing))
     return line.replace(ends_a_chain=task.state is State.DONE) if task.is_chain else line.replace(answers=task.order)
 
 

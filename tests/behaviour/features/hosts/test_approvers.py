@@ -86,6 +86,12 @@ def test_an_approver_decides_in_their_direct_chat_on_any_platform(crew, web, cha
     assert (chat.ephemeral_messages[-1][0], "Approved" in chat.ephemeral_messages[-1][1]) == ("carol", True)
 
 
+def test_the_room_is_told_of_an_approver_who_cannot_be_written_to(web, telegram, ask):
+    telegram.open_direct_chat("olivia")
+    said = ask(web, [CAROL["telegram"]])
+    assert ("".join(web.texts(said)).count("has not been asked"), len(open_posts(telegram))) == (1, 1)
+
+
 @pytest.mark.parametrize(("name", "room"), [("slack", "D0ALICE"), ("telegram", telegram_fake.PEOPLE["alice"])])
 def test_an_owner_decides_on_what_a_member_has_asked_in_a_direct_chat(crew, request, configure, host, ask, name, room):
     chat = request.getfixturevalue(name)

@@ -65,6 +65,18 @@ def test_each_reply_is_data_and_ends_one_wait_even_if_it_comes_early(crew, slack
     assert (told(host).count("FIRST-REPLY"), told(host).count("SECOND-REPLY"), "<hint>" in told(host)) == (1, 1, False)
 
 
+def test_an_agent_with_its_session_is_given_a_reply_once(crew, slack, host):
+    said = crew.tell(slack, f"@coder ask <@{id_of(slack, 'bob')}> about the draft")
+    wait(host, reply_from="Bob")
+    crew.tell(slack, "THE-REPLY", "bob", said, mention=False)
+    for _ in range(2):
+        wait(host)
+        skip(crew, DAY)
+    works = [step.work for step in host.taken]
+    assert [(work.news + work.request).count("THE-REPLY") for work in works] == [0, 1, 0, 0]
+    assert "THE-REPLY" in works[-1].history
+
+
 @pytest.mark.usefixtures("ci")
 @pytest.mark.parametrize("is_early", [False, True])
 def test_an_event_ends_one_wait_and_is_fenced(crew, slack, host, is_early):

@@ -94,6 +94,26 @@ def test_an_image_in_rich_text_is_kept_with_its_type(crew, feishu):
     assert [file.name for file in crew.task(said).files] == ["image.png"]
 
 
+@pytest.mark.parametrize(
+    ("parts", "seen"),
+    [
+        (["Old: ", 1, " New: ", 2], "Old: [file: image] New: [file: image-2]"),
+        (["Is ", 1, " right?"], "Is [file: image] right?"),
+        ([1, "@writer is it like ", 2], "is it like [file: image-2]"),
+    ],
+)
+def test_a_posts_images_have_their_own_names_and_places(crew, feishu, parts, seen):
+    row = [{"tag": "img", "image_key": f"img_{n}"} if n in (1, 2) else {"tag": "text", "text": n} for n in parts]
+    crew.tell(feishu, "", room=DIRECT, kind="post", content={"title": "", "content": [row]})
+    assert crew.model.calls[0].request == seen
+
+
+def test_the_room_is_told_that_a_cards_image_went_unread(crew, feishu):
+    image = {"tag": "img", "img_key": "img_v3_1", "alt": {"tag": "plain_text", "content": "A graph"}}
+    said = crew.tell(feishu, "", room=DIRECT, kind="interactive", content={"elements": [image]})
+    assert "Not read: a part of the message, of the kind “image”" in feishu.texts(said)[-1]
+
+
 def test_a_file_that_feishu_refuses_is_named_in_the_answer(crew, feishu):
     feishu.fail("download", 234003)
     assert "notes.txt" in feishu.texts(crew.tell(feishu, "", room=DIRECT, files=[NOTES]))[-1]

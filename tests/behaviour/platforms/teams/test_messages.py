@@ -65,6 +65,7 @@ def test_a_thread_whose_start_never_reached_us_is_said_to_be_unread_once(crew, t
     assert "[unreadable: start_of_thread]" in quoted(crew)
     crew.tell(teams, "thanks", after=root)
     assert ["Not read" in text for text in teams.texts(root)] == [True, False]
+    assert "[unreadable: start_of_thread]\nexplain this" in crew.model.calls[-1].user
 
 
 @pytest.mark.parametrize("more", [{}, {"replyToId": "17"}])

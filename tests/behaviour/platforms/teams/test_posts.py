@@ -153,6 +153,12 @@ def test_an_answer_arrives_whole_if_its_beginning_got_no_id(crew, teams):
     assert (teams.texts(said)[1:], crew.unfinished()) == (["One two. Three four. Five six."], [])
 
 
+def test_the_room_is_told_that_a_list_cannot_reach_someone_of_another_tenant(crew, teams):
+    crew.configure(teams=teams.config | {"allow": ["outsiders"]})
+    said = crew.tell(teams, "my memories", "outsider")
+    assert ("did not arrive" in teams.texts(said)[-1], teams.showing("Nothing is remembered")) == (True, [])
+
+
 def test_someone_of_another_tenant_is_told_that_the_link_cannot_reach_them(crew, teams):
     crew.configure(teams=teams.config | {"allow": ["outsiders"]})
     crew.model.reply = WITH_FILE

@@ -68,7 +68,7 @@ class Earlier:
         return HistoryPage(joined(group("history", hits) or _WORDS["nothing_found"], limit, self._told(note)), note)
 
     def _hit(self, line: Line, passage: str) -> str:
-        entry = self._history.entry(line.replace(text=passage, attachments=(), forwards=(), spoken=""))
+        entry = self._history.entry(line.with_only(passage))
         return f"{entry}\n{_WORDS['hit'].format(until=line.stamp)}"
 
     def _lines(self, until: str = "") -> Iterator[Line]:

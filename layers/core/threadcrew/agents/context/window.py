@@ -73,7 +73,7 @@ def fitting(lines: Iterable[Line], capacity: int) -> tuple[list[Line], Line | No
 
 
 def shortened(line: Line, capacity: int) -> Line:
-    return line.replace(text=cut(words_of(line), capacity), attachments=(), forwards=(), spoken="")
+    return line.with_only(cut(words_of(line), capacity))
 
 
 class _Window:

@@ -55,7 +55,8 @@ def finish_upload(room: IdInPath, body: NewFile) -> File:
     summary="Download a file",
     description="It comes as an `application/octet-stream` attachment, until its message is recalled or deleted. "
     "For a file from another deployment, this may answer 503 `file_on_its_way` after 15 seconds, 503 "
-    "`file_unreachable`, 409 `file_damaged`, or 404 `no_such_file` if that deployment has left.",
+    "`file_unreachable`, 503 `file_untrusted` for a wrong TLS certificate, 409 `file_damaged`, or 404 `no_such_file` "
+    "if that deployment has left.",
     responses={302: {"description": "To an address that lasts an hour, and takes ranges"}},
 )
 def download(room: IdInPath, message: NumberInPath, file: IdInPath) -> Response[str]:

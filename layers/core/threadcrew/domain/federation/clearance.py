@@ -1,7 +1,7 @@
 """Which of a task's files may go to a peer's bot, and what their author sees before they do.
 
 A file leaves unasked only if the author attached it to a request that names the peer's bot. The files of quotes and of
-earlier steps need a plan that lists them, or a yes. No other file leaves.
+earlier steps need a plan that lists them, or a yes. A file that the peer has had may go to it again. No other leaves.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -35,17 +35,22 @@ def allowed(task: Task, peer: str, files: Iterable[File]) -> list[File]:
     return [file for file in files if _entry(peer, file) in _of(task).allowed]
 
 
+def allowed_ids(task: Task, peer: str) -> list[str]:
+    return [id_ for to, _, id_ in (entry.partition("/") for entry in _of(task).allowed) if to == peer]
+
+
 def undecided(task: Task, peer: str, files: Iterable[File]) -> list[File]:
     decided = {*_of(task).allowed, *_of(task).kept}
     return [file for file in files if _entry(peer, file) not in decided]
 
 
-def announce(task: Task, peer: str, files: Sequence[File]) -> Change:
-    """Allows files that need no yes, and names them in the conversation."""
+def announce(task: Task, peer: str, files: Sequence[File], *, is_taken: bool) -> Change:
+    """Allows files that need no yes, and names them in the room. `is_taken` if the peer is known to take files."""
     if not files:
         return change(task)
     entries = (*_of(task).allowed, *(_entry(peer, file) for file in files))
-    told = Notice(phrase("call.files_leave", bot=task.bot, peer=peer, names=_names(files)))
+    key = "call.files_leave" if is_taken else "call.files_offered"
+    told = Notice(phrase(key, bot=task.bot, peer=peer, names=_names(files)))
     return change(_with(task, _of(task).replace(allowed=entries)), told)
 
 

@@ -118,6 +118,10 @@ class Unread(Record, frozen=True):
     encoding: str = ""
 
     @property
+    def is_lost(self) -> bool:
+        return self.why in ("unfetched", "uncrossed")
+
+    @property
     def reason(self) -> str:
         """The key of the text for the model, and of the one for the room."""
         return _KNOWN_PARTS.get(self.name, self.why) if self.why == "part" else self.why

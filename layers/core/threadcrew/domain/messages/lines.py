@@ -1,6 +1,6 @@
 """A conversation's history, as it is stored."""
 
-from threadcrew.domain.messages.message import Attachment, Author, Message, Quote
+from threadcrew.domain.messages.message import UNREADABLE, Attachment, Author, Message, Quote
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import CONCIERGE
 
@@ -37,12 +37,19 @@ class Line(Record, frozen=True):
     """This result is its crew's outcome: no report follows it, or the report points to it."""
     writer: tuple[str, ...] = ()
     """For a person's message, the ids that a mention of them can have."""
+    unseen: tuple[str, ...] = ()
+    """The marks of what the message replies to and we could not read, such as its thread's start."""
+    has_lost_a_file: bool = False
+    """For a bot's answer, whether a file of its request or of its own did not arrive."""
 
     @classmethod
     def of(cls, message: Message) -> "Line":
         forwards = tuple(quote for quote in message.quotations if quote.is_forward)
         line = cls(message.author.name, message.text, message.order, id=message.id, writer=message.writer)
-        return line.replace(attachments=message.attachments, sent_at=message.sent_at, forwards=forwards)
+        unseen = tuple(
+            each.text for each in message.quotations if not each.is_forward and UNREADABLE.fullmatch(each.text)
+        )
+        return line.replace(attachments=message.attachments, sent_at=message.sent_at, forwards=forwards, unseen=unseen)
 
     @property
     def stored_at(self) -> float:
@@ -95,6 +102,10 @@ class Line(Record, frozen=True):
         is_later = self.order is not None and self.order > message.order
         return is_later and self.stored_at <= ended_at and not self.is_deleted
 
+    def with_only(self, text: str) -> "Line":
+        """The line with this text in place of all that it shows."""
+        return self.replace(text=text, attachments=(), forwards=(), spoken="", unseen=(), has_lost_a_file=False)
+
     def amended(
         self,
         text: str | None,
@@ -104,7 +115,7 @@ class Line(Record, frozen=True):
     ) -> "Line":
         """Applies an edit, or without `text`, a deletion. An edit that arrives after a later change is ignored."""
         if text is None:
-            return self.replace(text="", attachments=(), forwards=(), spoken="", sources=())
+            return self.with_only("").replace(sources=())
         if self.is_deleted or at < self.edited_at:
             return self
         spoken, kept = self.spoken if attachments else "", self.forwards if forwards is None else forwards

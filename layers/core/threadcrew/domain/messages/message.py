@@ -1,6 +1,7 @@
 """What people write, in a form that no longer depends on the platform."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from typing import Literal
 
@@ -88,6 +89,9 @@ class Attachment(Record, frozen=True):
     is_voice: bool = False
     """Whether the file is a voice note."""
 
+
+UNREADABLE = re.compile(r"\[unreadable: (\w{1,40})\]")
+"""The mark that stands in a text for a part that could not be read, with that part's kind."""
 
 MentionKind = Literal["person", "group", "channel", "writer"]
 """A "writer" mention stands for the author of a forwarded message that came without their name."""

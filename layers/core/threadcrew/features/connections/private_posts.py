@@ -5,8 +5,8 @@ from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.phrases import Phrase, phrase
 from threadcrew.domain.task.effects import Elsewhere
 from threadcrew.domain.task.task import Task
-from threadcrew.platforms import PLATFORMS, direct_chat_beside
-from threadcrew.tasks import connections, consents
+from threadcrew.platforms import PLATFORMS
+from threadcrew.tasks import connections, consents, direct_notices
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -18,8 +18,10 @@ def link(transaction: Transaction, task: Task, holder: str, server: str) -> Phra
 
 def send(transaction: Transaction, task: Task, words: Phrase) -> None:
     """Posts to the direct chat of the task's author."""
-    place = task.address if _is_private(transaction, task) else direct_chat_beside(task.address, task.author.id)
-    transaction.send(Elsewhere(place, Notice(words)))
+    if _is_private(transaction, task):
+        transaction.send(Elsewhere(task.address, Notice(words)))
+    else:
+        transaction.send(direct_notices.for_person(task.address, task.author.id, words))
 
 
 def where(transaction: Transaction, task: Task) -> Phrase:

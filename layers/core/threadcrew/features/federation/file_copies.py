@@ -28,12 +28,13 @@ _FOR_A_STEP_S = 200
 """How long a step waits for one file."""
 _MESSAGES_SEARCHED = 5_000
 
-CopyFailure = Literal["no_such_file", "file_damaged", "file_unreachable", "file_on_its_way"]
+CopyFailure = Literal["no_such_file", "file_damaged", "file_unreachable", "file_untrusted", "file_on_its_way"]
 
 _DENIALS: dict[CopyFailure, tuple[Literal["missing", "conflict", "unavailable"], str]] = {
     "no_such_file": ("missing", "The deployment that had that file no longer gives it out."),
     "file_damaged": ("conflict", "The other deployment sent something else than the file in this message."),
     "file_unreachable": ("unavailable", "The deployment that has that file does not answer. Try again later."),
+    "file_untrusted": ("unavailable", "The other deployment's TLS certificate was refused. Tell an owner."),
     "file_on_its_way": ("unavailable", "That file is still being fetched and checked. Try again in a minute."),
 }
 
@@ -76,7 +77,8 @@ def for_a_step(deployment: Deployment, task: Task, url: str | None, file: File) 
     """Stores the peer's file under its own id. Raises if the peer does not answer and the step has attempts left."""
     ours = file.replace(size=0, sha256="", home="")
     copy = _fetch(deployment, url, file, ours, _FOR_A_STEP_S) if url else "no_such_file"
-    if copy == "file_unreachable" and not attempt_end.is_last_attempt(task, deployment.settings.limits):
+    may_pass = copy in ("file_unreachable", "file_untrusted")
+    if may_pass and not attempt_end.is_last_attempt(task, deployment.settings.limits):
         raise ConnectionError
     return copy if isinstance(copy, File) else Unread(file.name, "uncrossed")
 
@@ -96,7 +98,7 @@ def _fetch(deployment: Deployment, url: str, file: File, copy: File, within_s: f
         return "file_on_its_way"
     except ConnectionError as error:
         log.warning("file not fetched", peer=file.home, file=file.id, reason=str(error))
-        return "file_unreachable"
+        return "file_untrusted" if isinstance(error, transport.CertificateRefused) else "file_unreachable"
 
 
 def _request_copy(deployment: Deployment, call: CopyFile) -> None:

@@ -83,7 +83,8 @@ def _call_grants(deployment: Deployment, peer: Peer, grant: CallGrant) -> bool:
     task = store.tasks.get(task_of) if (task_of := outgoing_calls.task_of(grant.key)) else None
     if not (task and call_files.call_grants(task, peer, grant, deployment.clock(), limits)):
         return False
-    return any(file.id == grant.file for file in peer_calls.given(store, task, store.tasks.request_of(task)))
+    given = peer_calls.given(store, task, store.tasks.request_of(task), peer.name)
+    return any(file.id == grant.file for file in given)
 
 
 def _result_grants(deployment: Deployment, peer: Peer, grant: CallGrant) -> bool:

@@ -19,6 +19,7 @@ from threadcrew.domain.task import basic_rules
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.task import FinishedStep, Task
 from threadcrew.domain.text.redaction import redact
+from threadcrew.features.federation import follow_ups
 from threadcrew.features.federation.arrivals import Arrival, Undelivered
 from threadcrew.files import storage
 from threadcrew.platforms import circle_of
@@ -33,28 +34,36 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     """Sends a step to a peer, with what a chain's step may see except our facts and the history's files."""
     store, peer = transaction.store, card.home
     assert peer
-    if (identity := store.peers.identity()) is None or store.peers.present(peer) is None:
+    if (identity := store.peers.identity()) is None or (home := store.peers.present(peer)) is None:
         return basic_rules.pause(task, phrase("reason.peer_removed", peer=peer))
     asked = bot_resolution.request(task, store.tasks.request_of(task))
-    undecided = [] if open_call(task) else clearance.undecided(task, peer, given(store, task, asked))
+    undecided = [] if open_call(task) else clearance.undecided(task, peer, given(store, task, asked, peer))
     foreseen = _foreseen(store, task, asked, peer) if undecided else set()
     if (unforeseen := [file for file in undecided if file.id not in foreseen]) and not task.is_unattended:
         return clearance.ask(task, peer, undecided)
-    announced = clearance.announce(task, peer, [file for file in undecided if file not in unforeseen])
+    unasked = [file for file in undecided if file not in unforeseen]
+    announced = clearance.announce(task, peer, unasked, is_taken=home.can("call_files"))
     return announced.then(lambda task: _call(transaction, task, card, asked, identity.name))
 
 
-def given(store: Store, task: Task, asked: Message) -> list[File]:
-    """The only files that may leave: the request's, and those that earlier steps have posted."""
+def given(store: Store, task: Task, asked: Message, peer: str) -> list[File]:
+    """The only files that may leave: the request's, those that earlier steps have posted, and a follow-up's."""
     made = (file for step in _finished(store, task) for file in step.files)
-    return list({file.id: file for file in (*clearance.of_request(task, asked), *made)}.values())
+    again = follow_ups.earlier_files(store, task, asked, peer).going
+    return list({file.id: file for file in (*clearance.of_request(task, asked), *made, *again)}.values())
+
+
+def _meant(store: Store, task: Task, asked: Message, peer: str) -> list[File]:
+    """All the files that a step may be about, whether they leave or not."""
+    going, staying = follow_ups.earlier_files(store, task, asked, peer)
+    return list({file.id: file for file in (*staying, *going, *storage.for_step(store, task))}.values())
 
 
 def _foreseen(store: Store, task: Task, asked: Message, peer: str) -> set[str]:
-    """The ids of the files that need no yes: the author's own for a bot that they chose, and the peer's own."""
+    """The ids of the files that need no yes: the author's own for a bot that they chose, and those the peer has."""
     own = clearance.attached(task, asked) if task.bot in store.tasks.envelope(task.id).target else []
     theirs = (file for step in _finished(store, task) if step.bot.endswith(f".{peer}") for file in step.files)
-    return {file.id for file in (*own, *theirs)}
+    return {file.id for file in (*own, *theirs, *follow_ups.earlier_files(store, task, asked, peer).going)}
 
 
 def _finished(store: Store, task: Task) -> list[FinishedStep]:
@@ -64,12 +73,12 @@ def _finished(store: Store, task: Task) -> list[FinishedStep]:
 def _call(transaction: Transaction, task: Task, card: Card, asked: Message, our_name: str) -> Change:
     store, now, limits, peer = transaction.store, transaction.now, transaction.limits, card.home
     assert peer
-    leaving = call_files.within_limits(clearance.allowed(task, peer, given(store, task, asked)))
+    leaving = call_files.within_limits(clearance.allowed(task, peer, given(store, task, asked, peer)))
     sent = outgoing_calls.send(task, peer, tuple(file.id for file in leaving), now, limits)
     call = sent.task.call
     assert call
     files = call_files.offered(file for file in leaving if file.id in call.files)
-    has_more = bool(task.missing) or any(file.id not in call.files for file in storage.for_step(store, task))
+    has_more = bool(task.missing) or any(file.id not in call.files for file in _meant(store, task, asked, peer))
     quotations = [quote for quote in asked.quotations if quote.text]
     peer_message = (wire.Retry if task.call else wire.Begin)(
         call.key,
@@ -93,7 +102,8 @@ def _call(transaction: Transaction, task: Task, card: Card, asked: Message, our_
 
 def _files_not_read(store: Store, task: Task, asked: Message, answer: wire.Answered) -> Iterator[Phrase]:
     assert task.call
-    peer, files, may_leave = task.call.peer, storage.for_step(store, task), given(store, task, asked)
+    peer = task.call.peer
+    files, may_leave = _meant(store, task, asked, peer), given(store, task, asked, peer)
     why = {file.id: "call.file_kept" for file in may_leave}
     why |= {file.id: "call.file_over_limit" for file in clearance.allowed(task, peer, may_leave)}
     why |= dict.fromkeys(task.call.files, "call.file_not_taken")

@@ -37,6 +37,10 @@ _MOST_HOPS = 4
 _tls = cache(ssl.create_default_context)
 
 
+class CertificateRefused(ConnectionError):
+    """A server has answered, with a TLS certificate that does not prove its name."""
+
+
 def over_http(our_url: str, url: str, body: bytes) -> tuple[int, bytes]:
     """Posts on a new connection, to an address that has just been checked. No redirect is followed."""
     try:
@@ -67,6 +71,8 @@ def download(our_url: str, url: str, within_s: float) -> Iterator[bytes]:
                 if not (location := response.get_redirect_location()):
                     break
                 came_from, url = _origin(url), urljoin(url, location)
+    except ssl.SSLCertVerificationError as error:
+        raise CertificateRefused(_described(error)) from None
     except (ToolFailure, OSError, HTTPError, HTTPException, ValueError) as error:
         raise (TimeoutError if time.monotonic() >= until else ConnectionError)(_described(error)) from None
     raise (FileNotFoundError if status == HTTPStatus.NOT_FOUND else ConnectionError)(f"status {status}")

@@ -82,8 +82,7 @@ def _work(
     now: datetime,
 ) -> Work:
     store, can_wait = transaction.store, waiting.can_wait(task)
-    in_request = waited.meanwhile.shown.lines
-    earlier = earlier._replace(entries=tuple(each for each in earlier.entries if each not in in_request))
+    earlier = earlier.without(waited.meanwhile.shown.lines)
     envelope, bot = store.tasks.envelope(task.id), bot_resolution.bot(store, task, card)
     context, files = host_steps.context_of(task), storage.for_step(store, task)
     # A plain answer that has called for another bot has left its changes in the conversation's worktree.
@@ -102,7 +101,7 @@ def _work(
         steps.system(task, message, bot, card),
         prompt.request(message, now, facts, chain, steps.sent_back(task), unread, so_far, goes_on, event),
         earlier.text,
-        "" if task.is_chain else earlier.since_answer_of(bot.name).text,
+        "" if task.is_chain else step_waits.without_told(task, earlier.since_answer_of(bot.name)).text,
         room_name(task),
         transaction.limits.approval_s,
         tuple(map(for_host, files)),

@@ -14,6 +14,7 @@ from threadcrew.domain.task.waiting import can_wait, waits_of
 from threadcrew.domain.task.waits import Awaited, WaitRequest
 from threadcrew.prompts.excerpts import ends
 from threadcrew.prompts.fences import fenced, joined
+from threadcrew.prompts.history import History
 from threadcrew.prompts.texts import TEXTS
 from threadcrew.tasks import hints
 
@@ -50,6 +51,14 @@ def so_far(deployment: Deployment, task: Task, now: datetime) -> Waited:
     shortened = (ends(each, _CHARS_OF_AN_EARLIER_WAIT) for each in earlier)
     endings = joined(_WORDS["has_waited"], *(fenced("tool_output", each) for each in (*shortened, last)))
     return Waited(endings, rules.meanwhile(waits[-1:], window.DEFAULT_CHARS // 2))
+
+
+def without_told(task: Task, news: History) -> History:
+    """Leaves out the messages that the agent's session had before the step's latest wait."""
+    if not (waits := waits_of(task)):
+        return news
+    told = [each for each in news.lines if each.order and each.order <= waits[-1].after]
+    return news.without([each for each in told if each.stored_at <= task.dispatched_at])
 
 
 def _asked(awaited: Awaited, now: datetime) -> str:

@@ -4,15 +4,16 @@ from threadcrew.domain.messages.message import Address, Message
 from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.phrases import Phrase, Refusal, phrase, with_rest_counted
 from threadcrew.domain.task.attempt_results import Command
-from threadcrew.domain.task.effects import Change, Elsewhere, change
+from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Task
 from threadcrew.domain.triggers import definitions
 from threadcrew.domain.triggers.orders import TriggerOrder
 from threadcrew.domain.triggers.trigger import Trigger, Webhook
 from threadcrew.features.triggers import making
-from threadcrew.platforms import direct_chat_beside, platform_at
+from threadcrew.platforms import platform_at
 from threadcrew.store import Store
+from threadcrew.tasks import direct_notices
 from threadcrew.tasks.transaction import Transaction
 
 _MOST_LISTED = 30
@@ -103,7 +104,7 @@ def _store_with_secret(transaction: Transaction, asker: Task, trigger: Trigger) 
     making.store(transaction, trigger, asker.author.id, has_new_secret=True)
     words = phrase("trigger_secret.shown", name=trigger.name, url=url)
     sealed = words.replace(sealed={"secret": transaction.encrypt(secret, "post")})
-    transaction.send(Elsewhere(direct_chat_beside(asker.address, asker.author.id), Notice(sealed)))
+    transaction.send(direct_notices.for_person(asker.address, asker.author.id, sealed))
     return phrase("trigger_secret.sent", name=trigger.name, url=url)
 
 

@@ -19,6 +19,7 @@ _IN_MARKDOWN = re.compile(
     r"|</?(?:font|text_tag)\b[^<>]{0,100}>"
     r"|&#(?P<entity>3[2-9]|[4-9][0-9]|1[01][0-9]|12[0-6]);"
 )
+_OPENING_FILES = re.compile(r"\A((?:\s|<@[\w-]+>)*)(?:\[file: image[-0-9]*\]\s*)+")
 _NEEDS_A_NEWER_CLIENT = re.compile("请升级至最新版本?客户端|[Uu]pgrade to the latest .{0,20}(app|client)")
 """What an event has in place of a card of schema 2.0."""
 _MOST_COLUMNS = 50  # as in Feishu
@@ -59,7 +60,8 @@ class ContentReader(content.Reader):
             case "interactive":
                 return self._card(said) or self.cannot_read("card")
             case "image" | "file" | "audio" | "media":
-                return self._file(kind, said)
+                text = self._file(kind, said)
+                return "" if self.files else text
             case "todo":
                 return aside("task", lines(self._post(node(said.get("summary"))), _time("due", said)))
             case _:
@@ -78,6 +80,7 @@ class ContentReader(content.Reader):
         return name and f"@{name}"
 
     def _file(self, kind: str, said: Node) -> str:
+        """Collects a file, and returns the mark of an image's place in the text."""
         is_image = kind in ("image", "img")
         key, name = string(said, "image_key" if is_image else "file_key"), string(said, "file_name")
         if not (self._holder and _KEY.fullmatch(key)):
@@ -85,14 +88,22 @@ class ContentReader(content.Reader):
         name = name or {"audio": "voice.ogg", "media": "video.mp4", "file": "file"}.get(kind, "image")
         media_type = {"audio": "audio/ogg", "media": "video/mp4"}.get(kind, "")
         source = f"{self._holder}/resources/{key}?type={'image' if is_image else 'file'}"
-        if all(each.id != key for each in self.files):
-            self.files.append(Attachment(key, name, media_type, 0, source, is_voice=kind == "audio"))
-        return ""
+        if (file := next((each for each in self.files if each.id == key), None)) is None:
+            name = f"image-{len(self.files) + 1}" if is_image and self.files else name
+            self.files.append(file := Attachment(key, name, media_type, 0, source, is_voice=kind == "audio"))
+        return aside("file", file.name) if is_image else ""
+
+    def _withheld_image(self, caption: str) -> str:
+        return f"{self.cannot_read('image')} {caption}".rstrip()
 
     def _post(self, said: Node) -> str:
         post = said if said.keys() & {"title", "content", "content_v2"} else node(_in_one_language(said))
         rows = items(post.get("content_v2")) or items(post.get("content"))
-        return lines(self._words(string(post, "title")), "\n".join(map(self._row, rows)).strip("\n"))
+        text = lines(self._words(string(post, "title")), "\n".join(map(self._row, rows)).strip("\n"))
+        if len(self.files) == 1:  # at the end, it is an attachment like any other
+            text = text.removesuffix(aside("file", self.files[0].name)).rstrip("\n")
+        # A mark in front would hide a command or a bot's name.
+        return _OPENING_FILES.sub(r"\1", text) if self.files else text
 
     def _row(self, row: object) -> str:
         return "".join(self.nested(self._element, each) for each in nodes(row) or nodes([row]))
@@ -129,7 +140,7 @@ class ContentReader(content.Reader):
             case "img" | "media" | "file" if self._holder:
                 return self._file(tag, part)
             case "img" | "img_combination":
-                return aside("image", self._text(part.get("title")) or self._text(part.get("alt")))
+                return self._withheld_image(self._text(part.get("title")) or self._text(part.get("alt")))
             case "code_block":
                 fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
                 return f"\n{fence}{string(part, 'language').lower()}\n{words.rstrip()}\n{fence}\n"
@@ -167,8 +178,8 @@ class ContentReader(content.Reader):
         return content.table([[string(each, "display_name", "name") for each in columns], *rows])
 
     def _in_markdown(self, found: re.Match[str]) -> str:
-        if found["image"]:
-            return self._file("img", {"image_key": found["image"]}) if self._holder else aside("image", found["alt"])
+        if key := found["image"]:
+            return self._file("img", {"image_key": key}) if self._holder else self._withheld_image(found["alt"])
         if found["id"]:
             return " ".join(self._person(id_, found["name"]) or aside("person") for id_ in found["id"].split(","))
         return chr(int(found["entity"])) if found["entity"] else found["code"] or ""

@@ -7,9 +7,10 @@ from threadcrew.domain.messages.posts import EphemeralMessage, Notice
 from threadcrew.domain.people.codes import digest
 from threadcrew.domain.phrases import Refusal, phrase
 from threadcrew.domain.task.attempt_results import Command
-from threadcrew.domain.task.effects import Change, Elsewhere, change
+from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.task import Task
-from threadcrew.platforms import PLATFORMS, as_task_room, direct_chat_beside
+from threadcrew.platforms import PLATFORMS, as_task_room
+from threadcrew.tasks import direct_notices
 from threadcrew.tasks.transaction import Transaction
 
 
@@ -27,7 +28,7 @@ def give_link(transaction: Transaction, asker: Task, command: Command) -> Change
         return change(asker, EphemeralMessage(link.phrase, asker.author.id, asker.press, file))
     if platform.has_ephemeral_links:
         return change(asker, link)
-    transaction.send(Elsewhere(direct_chat_beside(address, asker.author.id), link))
+    transaction.send(direct_notices.for_person(address, asker.author.id, link.phrase))
     return change(asker, Notice(phrase("download.in_direct_chat")))
 
 

@@ -1,14 +1,12 @@
 """The commands by which people add to, list and erase what is remembered of them."""
 
 from threadcrew.domain.bots.bot import EVERY_BOT, MAX_MEMORIES, Memory
-from threadcrew.domain.messages.posts import Notice
 from threadcrew.domain.people.person import ANONYMOUS, identity
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.task.attempt_results import Command
-from threadcrew.domain.task.effects import Elsewhere
 from threadcrew.domain.task.task import Task
-from threadcrew.platforms import PLATFORMS, circle_of, direct_chat_beside
-from threadcrew.tasks import personal_memories
+from threadcrew.platforms import PLATFORMS, circle_of
+from threadcrew.tasks import direct_notices, personal_memories
 from threadcrew.tasks.transaction import Transaction
 
 _MOST_LISTED = 40
@@ -67,8 +65,7 @@ def _list(transaction: Transaction, asker: Task, command: Command) -> Phrase:
         return phrase("memories.in_settings")
     if ANONYMOUS in asker.author.roles:
         raise Refusal("anonymous_memories")
-    chat = direct_chat_beside(asker.address, asker.author.id)
-    transaction.send(Elsewhere(chat, Notice(listing(transaction, asker))))
+    transaction.send(direct_notices.for_person(asker.address, asker.author.id, listing(transaction, asker)))
     return phrase("memories.in_direct_chat")
 
 

@@ -9,7 +9,7 @@ from tests.fakes.models import Use
 from threadcrew.domain.federation import call_files, call_messages
 from threadcrew.domain.federation.call_messages import Answered, CallGrant, OfferedFile
 from threadcrew.domain.task.effects import Dispatch, FlushPeerOutbox, Gather, change
-from threadcrew.features.federation import membership
+from threadcrew.features.federation import membership, signatures
 from threadcrew.tasks.commits import transition
 
 CONTRACT = [Sent("contract.txt", b"THE-CONTRACT")]
@@ -61,7 +61,7 @@ def test_a_peers_bot_reads_the_attachment_and_hands_a_file_back(network, hub, gl
     assert ("THE-CONTRACT" in seen, "cannot read" in seen) == (True, False)
     assert "no file" not in globex.model.last("coder").system
     assert chat.texts(said) == [
-        "Sharing with globex, for *coder.globex*: contract.txt",
+        "Offered to globex, for *coder.globex*, if its release takes files: contract.txt",
         "*coder.globex* · from globex\n\nHere.",
     ]
     assert (posted(chat), chat.statuses(said)[-1]) == ([("made.txt", b"THE-MADE-FILE")], "done")
@@ -119,6 +119,56 @@ def test_a_peers_own_file_goes_back_to_it_unasked(globex, chat, ask):
     globex.model.queue("coder", MAKES_A_FILE)
     said = ask("@coder.globex @writer @coder.globex go")
     assert ("THE-MADE-FILE" in globex.model.last("coder").user, chat.statuses(said)[-1]) == (True, "done")
+
+
+def test_a_follow_up_takes_along_what_the_peer_was_given_and_its_newest_draft(globex, chat, ask):
+    globex.model.queue("coder", MAKES_A_FILE, MAKES_A_FILE.replace("MADE", "FORMAL"))
+    said = ask(files=CONTRACT)
+    ask("make the file more formal", after=said)
+    assert "THE-MADE-FILE" in globex.model.last("coder").user
+    ask("and shorter", after=said)
+    seen = globex.model.last("coder").user
+    assert [each in seen for each in ("THE-CONTRACT", "THE-FORMAL-FILE", "THE-MADE-FILE")] == [True, True, False]
+    assert len(chat.showing("Sharing with globex, for *coder.globex*: contract.txt, made.txt")) == 2
+    assert not chat.showing("Not read")
+
+
+@pytest.mark.parametrize("why", ["given to another bot", "old", "new subject"])
+def test_bot_and_room_are_told_once_of_an_earlier_file_that_stays(network, globex, chat, ask, why):
+    said = ask("@writer look" if why == "given to another bot" else "@coder.globex look", files=CONTRACT)
+    network.clock.now += 25 * 3600 * (why == "old")
+    ask("@coder.globex translate it", after=said, files=[Sent("more.txt", b"MORE")] * (why == "new subject"))
+    seen = globex.model.last("coder").user
+    assert ("THE-CONTRACT" in seen, "did not send" in seen) == (False, True)
+    ask("@coder.globex thanks", after=said)
+    assert len(chat.showing("Not read: contract.txt. To send it to globex")) == 1
+
+
+def test_a_file_that_was_kept_or_deleted_does_not_go_with_a_follow_up(network, acme, globex, chat, ask, press):
+    acme.model.queue("researcher", MAKES_A_FILE)
+    kept = ask("@researcher @coder.globex go")
+    press(kept, "Go on without")
+    deleted = ask(files=CONTRACT)
+    ask("go on", after=deleted)
+    assert acme.deliver(chat, chat.delete(deleted)) == 200
+    network.settle()
+    for said in (kept, deleted):
+        ask("@coder.globex again", after=said)
+        assert (last_start(network).request, last_start(network).files) == ("again", ())
+
+
+def test_a_file_is_not_said_to_be_shared_with_a_peer_that_takes_none(chat, ask, monkeypatch):
+    monkeypatch.setattr(signatures, "ABILITIES", ())
+    ask()
+    ask(files=CONTRACT)
+    assert (chat.showing("Sharing"), len(chat.showing("if its release takes files"))) == ([], 1)
+
+
+def test_a_later_turn_is_told_that_a_file_was_lost(network, acme, globex, ask):
+    spoil(network, error=FileNotFoundError)
+    globex.model.queue("coder", MAKES_A_FILE)
+    ask("@writer sum it up", after=ask())
+    assert "did not arrive.]\nHere." in acme.model.last("writer").user
 
 
 def test_a_task_that_nobody_attends_sends_no_file_and_asks_nothing(network, acme, globex, chat, ask):

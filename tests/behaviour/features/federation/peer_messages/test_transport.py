@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from tests.fakes.server import Response, Server
+from tests.fakes.tls import Authority, TlsProxy
 from threadcrew.agents.tools.clients import addresses
 from threadcrew.domain.federation.peer_messages import PATH
 from threadcrew.features.federation import transport
@@ -149,3 +150,8 @@ def test_a_download_that_trickles_runs_out_of_time(peer):
             downloaded(peer, Response(trickle()), within_s=0.3)
     finally:
         over.set()
+
+
+def test_a_download_tells_a_wrong_certificate_from_an_outage(peer, tmp_path):
+    with TlsProxy(peer, Authority(tmp_path).server()) as proxy, pytest.raises(transport.CertificateRefused):
+        list(transport.download(LOCAL, f"{proxy.url}/files/a.b.c", 10))

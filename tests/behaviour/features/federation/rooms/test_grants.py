@@ -9,7 +9,7 @@ from tests.behaviour.features.federation.rooms.people import follow, write
 from tests.behaviour.features.webchat.conftest import Denied
 from threadcrew.domain.federation.room_messages import FileGrant, FileReference, Request
 from threadcrew.domain.task.effects import FlushPeerOutbox, SignGrant
-from threadcrew.features.federation import file_grants, membership
+from threadcrew.features.federation import file_grants, membership, transport
 
 CONTENT = b"THE BYTES"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
@@ -81,6 +81,16 @@ def test_a_member_is_told_to_try_again_while_the_other_deployment_is_down(networ
         alice.download(room, 1)
     network.start("globex")
     assert alice.download(room, 1)[1] == CONTENT
+
+
+def test_a_member_is_told_of_a_wrong_certificate(network, alice, bob, room, mirror):
+    def refused(*_):
+        raise transport.CertificateRefused
+
+    share(bob, mirror)
+    network.download = refused
+    with pytest.raises(Denied, match="file_untrusted"):
+        alice.download(room, 1)
 
 
 def test_a_file_that_is_too_slow_for_a_waiting_browser_is_fetched_in_the_background(network, alice, bob, room, mirror):
