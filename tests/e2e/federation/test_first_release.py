@@ -1,57 +1,23 @@
-"""This checkout beside release 0.1.0, which is taken from git's history and runs on the emulators."""
+"""This checkout beside release 0.1.0."""
 
-import io
-import json
-import os
 import subprocess
-import tarfile
 from contextlib import ExitStack
-from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
 
 from tests.e2e.federation.partners import Partner, assert_calls, assert_share_a_room, call_with_files, federate
+from tests.first_release import OldStack, extract_command
 from tests.machine import Machine
-from tests.simulation import BOTS
-from tests.stack import COMMAND, Stack, until
-
-RELEASE = "30cce42"
+from tests.stack import Stack, until
 
 pytestmark = pytest.mark.xdist_group("first_release")
 
 
-class OldStack(Stack):
-    """Only the old release's own code reads and writes its records, so it has no markers."""
-
-    def __init__(self, folder, command):
-        super().__init__(folder, command=command)
-        self.watch = SimpleNamespace(collect=lambda: None, leaks=list)
-        model = {key: self.models.config()[key] for key in ("provider", "name", "base_url", "api_key")}
-        self.config |= {"models": {"default": model}, "bots": BOTS}
-
-    def start(self):
-        (self.folder / "threadcrew.yaml").write_text(json.dumps(self.config))
-        self.process = subprocess.Popen(
-            [*self.command, "up", "--port", "0"], cwd=self.folder, stdout=subprocess.PIPE, stdin=subprocess.DEVNULL
-        )
-        assert self.process.stdout.readline().startswith(b"ready:")
-
-    def sweep(self):
-        """Its own sweeper runs each minute."""
-
-
 @pytest.fixture(scope="module")
 def old_command(tmp_path_factory):
-    folder, packages = tmp_path_factory.mktemp("release"), ("layers/core", "infra", "host")
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[3])
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    command = ["env", "PYTHONPATH=" + os.pathsep.join(str(folder / each) for each in packages), *COMMAND]
-    where = subprocess.check_output([*command[:3], "-c", "import threadcrew; print(threadcrew.__file__)"], text=True)
-    assert where.startswith(str(folder))
-    return command
+    return extract_command(tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture(scope="module", params=["hub", "globex"], ids=["old_hub", "old_member"])

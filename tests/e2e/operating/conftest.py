@@ -1,6 +1,9 @@
 import json
+import os
 import re
+import shutil
 import sys
+import time
 from typing import NamedTuple
 
 import pytest
@@ -9,7 +12,10 @@ from tests.fakes.models import Script
 from tests.markers import secrets_in
 from tests.stack import Stack
 from threadcrew_infra import cli
-from threadcrew_infra.emulated import emulators
+from threadcrew_infra.application import APPLICATION
+from threadcrew_infra.cloud import sam_build
+from threadcrew_infra.emulated import emulators, template
+from threadcrew_infra.emulated.deployer import uploader
 from threadcrew_infra.state import StateDirectory
 
 
@@ -95,6 +101,27 @@ def account(aws, monkeypatch):
     }.items():
         monkeypatch.setenv(name, value)
     return aws
+
+
+@pytest.fixture
+def built(account, tmp_path, monkeypatch):
+    """Takes the place of the build, whose wheels the emulator cannot run. A test may change the template."""
+    if not (sam := shutil.which("sam", path=APPLICATION / ".venv-sam/bin") or shutil.which("sam")):
+        pytest.skip("there is no SAM CLI: run `make artifacts`")
+    (tmp_path / "metadata.json").write_text(json.dumps({"telemetryEnabled": False, "lastVersionCheck": time.time()}))
+    monkeypatch.setenv("__SAM_CLI_APP_DIR", str(tmp_path))
+    monkeypatch.setenv("PATH", os.pathsep.join([sam.removesuffix("/sam"), os.environ["PATH"]]))
+    monkeypatch.setenv("SAM_CLI_POLL_DELAY", "0.2")
+    translated = template.translate(APPLICATION, uploader(account))
+    template.point_at(account, translated)
+
+    def build(_application, into, _architecture):
+        into.mkdir(parents=True, exist_ok=True)
+        (into / "template.yaml").write_text(json.dumps(translated))
+        return (into / "template.yaml").resolve()
+
+    monkeypatch.setattr(sam_build, "build", build)
+    return translated
 
 
 @pytest.fixture

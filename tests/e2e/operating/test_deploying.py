@@ -2,45 +2,19 @@
 
 import gzip
 import json
-import os
-import shutil
 import stat
-import time
 
 import pytest
 
 from tests.fakes import slack as slack_fake
 from tests.fakes.models import BROKEN, Gate
 from tests.stack import until
-from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.cloud import sam_build
 from threadcrew_infra.cloud.administration import AwsAdministration
-from threadcrew_infra.emulated import template
 from threadcrew_infra.emulated.deployer import copy_state_machine, uploader
 
 OTHER_TOKEN, OTHER_BOT = "xoxb-3333-4444-theOtherStacksToken", "U0OTHERBOT"
 FAULTY = {"Type": "AWS::Lambda::EventInvokeConfig", "Properties": {"FunctionName": "missing", "Qualifier": "$LATEST"}}
-
-
-@pytest.fixture
-def built(account, tmp_path, monkeypatch):
-    """Takes the place of the build, whose wheels the emulator cannot run. A test may change the template."""
-    if not (sam := shutil.which("sam", path=APPLICATION / ".venv-sam/bin") or shutil.which("sam")):
-        pytest.skip("there is no SAM CLI: run `make artifacts`")
-    (tmp_path / "metadata.json").write_text(json.dumps({"telemetryEnabled": False, "lastVersionCheck": time.time()}))
-    monkeypatch.setenv("__SAM_CLI_APP_DIR", str(tmp_path))
-    monkeypatch.setenv("PATH", os.pathsep.join([sam.removesuffix("/sam"), os.environ["PATH"]]))
-    monkeypatch.setenv("SAM_CLI_POLL_DELAY", "0.2")
-    translated = template.translate(APPLICATION, uploader(account))
-    template.point_at(account, translated)
-
-    def build(_application, into, _architecture):
-        into.mkdir(parents=True, exist_ok=True)
-        (into / "template.yaml").write_text(json.dumps(translated))
-        return (into / "template.yaml").resolve()
-
-    monkeypatch.setattr(sam_build, "build", build)
-    return translated
 
 
 def test_a_stacks_life_beside_another(stack, run, account, built, monkeypatch, tmp_path):
