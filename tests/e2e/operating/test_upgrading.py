@@ -70,7 +70,8 @@ class Work:
 
         def has_ended():
             sweep()
-            return runs(self.slack) and not deployment.store.tasks.unfinished() and set(self._statuses()) == {"done"}
+            unfinished = list(deployment.store.tasks.unfinished())
+            return runs(self.slack) and not unfinished and set(self._statuses()) == {"done"}
 
         try:
             until(has_ended, 150, every=1)
