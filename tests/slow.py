@@ -21,6 +21,7 @@ SLOW = (
     "e2e/hosts/test_sleep.py",
     "e2e/operating/test_connecting.py",
     "e2e/operating/test_elsewhere.py",
+    "e2e/operating/test_upgrading.py",
     "e2e/test_events.py::test_a_stack_on_one_machine",
     "e2e/test_events.py::test_a_webhook_is_answered_in_its_channel[emulated",
     "e2e/test_events.py::test_rules_and_topics",
