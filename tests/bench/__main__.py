@@ -28,6 +28,7 @@ import psutil
 
 from tests.applying import apply
 from tests.bench import costs, documents, embedded, files, memory, peers, quotas, scale, summary, tables, waits, web
+from tests.bench.features import growth
 from tests.bench.knowledge import speed as knowledge
 from tests.bench.rounds import ROUNDS, WARM_UP, in_turns
 from tests.fakes.models import KEY, Use
@@ -181,7 +182,7 @@ PARTS = {"speed": speed, "peers": peers.measure, "files": files.measure, "web": 
 PARTS |= {"scale": scale.measure, "quotas": quotas.measure, "documents": documents.measure}
 PARTS |= {"tables": tables.measure, "summary": summary.measure}
 PARTS |= {"embedded": embedded.beside_the_emulators, "burst": embedded.burst, "million": embedded.million}
-PARTS |= {"knowledge": knowledge.measure, "waits": waits.measure}
+PARTS |= {"knowledge": knowledge.measure, "waits": waits.measure, "features": growth.measure}
 
 
 def main(*parts):

@@ -152,9 +152,9 @@ def fill(crew, platform, telegram, size, long_conversation):
 
     for n in range(size.tasks):
         state = State.DONE if n % 21 else State.PAUSED
-        _add_task(crew.store, message_in(n + 1, n), first.scope, bots[n % size.bots], state, began + n)
+        add_task(crew.store, message_in(n + 1, n), first.scope, bots[n % size.bots], state, began + n)
     for n in range(size.messages):
-        _add_line(crew.store, message_in(0 if n < long_conversation else n % size.tasks + 1, n), began + n)
+        add_line(crew.store, message_in(0 if n < long_conversation else n % size.tasks + 1, n), began + n)
     for n in range(1, size.rooms):
         scope, batch = first.scope.replace(room=f"{first.scope.room}{n}"), crew.store.batch(began)
         roster = crew.store.bots.catalog(scope, asked.author).roster
@@ -165,7 +165,7 @@ def fill(crew, platform, telegram, size, long_conversation):
     return said
 
 
-def _add_task(store, message, scope, bot, state, at):
+def add_task(store, message, scope, bot, state, at):
     task, batch = Task.of(message, scope, (bot,), state, at), store.batch(at)
     batch.add_envelope(Envelope.of(task.id, message, (bot,), "named"))
     batch.count_request(message)
@@ -178,7 +178,7 @@ def _add_task(store, message, scope, bot, state, at):
     store.usage.charge(payer, Spend.of_call(120, 0.001), at)
 
 
-def _add_line(store, message, at):
+def add_line(store, message, at):
     batch = store.batch(at)
     batch.put_line(message.address, Line.of(message).replace(stamp=batch.stamp(message.id)))
     if message.address.platform == "web" and (room := store.rooms.get(message.address.room)):
