@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 import regex
 
@@ -49,10 +49,10 @@ class _Text:
     def best_cut(self, start: int, end: int) -> int:
         """Return the most natural break in the second half, avoiding the inside of a link or a grapheme."""
         ends = (start + character.end() for character in _CHARACTER.finditer(self.plain[start : end + 1]))
-        cuts = [cut for cut in ends if cut <= end and not self._inside_link(cut)]
-        late = [cut for cut in reversed(cuts) if cut > (start + end) // 2]
+        cuts = [cut for cut in ends if cut <= end]
+        late = cuts[bisect_right(cuts, (start + end) // 2) :][::-1]
         natural = (cut for mark in _BREAKS for cut in late if self.plain.endswith(mark, start, cut))
-        return next(natural, cuts[-1] if cuts else end)
+        return next((cut for cut in chain(natural, reversed(cuts)) if not self._inside_link(cut)), end)
 
     def _index(self, position: int) -> int:
         return bisect_right(self._starts, position) - 1
