@@ -94,16 +94,9 @@ def import_command(
     If the file has a record of over 64 MB, nothing is imported.
     """
     with administering(state, stack) as target, working("Importing") as count:
-        from threadcrew_infra.exports import (
-            export_file,
-            imported_schedules,
-            imported_tasks,
-            imported_triggers,
-            transfer,
-        )
-        from threadcrew_infra.exports.held_back import HeldBack
+        from threadcrew_infra.exports import imported_schedules, imported_tasks, imported_triggers, transfer
 
-        counts = transfer.import_into(
+        imported = transfer.import_into(
             target.archive(),
             target.deployment,
             file,
@@ -112,12 +105,13 @@ def import_command(
             take_over=take_over,
             count=count,
         )
-        about_work = imported_schedules.summary(target.deployment, export_file.items(file))
-        about_work += imported_tasks.summary(target.deployment, transfer.tasks_under_way(file))
-        about_work += imported_triggers.summary(target.deployment, export_file.items(file))
-        waiting = HeldBack(target.archive(), file).conversations()
-        transfer.carry_over_versions(target.deployment, file)
-        unserved = transfer.unserved_installations(target.deployment, file)
+        counts, items = imported.counts, imported.outline.items
+        about_work = imported_schedules.summary(target.deployment, items)
+        about_work += imported_tasks.summary(target.deployment, imported.outline.under_way)
+        about_work += imported_triggers.summary(target.deployment, items)
+        waiting = imported.held_back.conversations()
+        transfer.carry_over_versions(target.deployment, items)
+        unserved = transfer.unserved_installations(target.deployment, items)
     print(f"Added {counts[True]:,} records. The stack had {counts[False]:,} already, and keeps its own.")
     for line in about_work:
         print(line)

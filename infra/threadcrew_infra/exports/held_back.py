@@ -5,6 +5,7 @@ Web chat posts are imported, since each stack has its own.
 """
 
 import hashlib
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -18,15 +19,14 @@ from threadcrew.store import archive
 from threadcrew.store.archive import Archive, Item
 from threadcrew.tasks.commits import commit_and_send
 from threadcrew.tasks.transaction import Transaction
-from threadcrew_infra.exports import export_file
 
 
 class HeldBack:
     """The held-back items of one export. Markers in the target keep a second import from sending anything twice."""
 
-    def __init__(self, target: Archive, path: Path) -> None:
+    def __init__(self, target: Archive, path: Path, items: Iterable[Item]) -> None:
         self._target = target
-        self._items = list(filter(is_held_back, export_file.items(path)))
+        self._items = list(filter(is_held_back, items))
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         self._released, self._told = (archive.marker(f"import:{digest}:{done}") for done in ("released", "told"))

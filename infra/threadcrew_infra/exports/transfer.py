@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, compress, islice
@@ -12,7 +12,6 @@ from threadcrew.deployment import Deployment
 from threadcrew.domain.bots.bot import Bot, BotVersion
 from threadcrew.domain.bots.catalog import Card
 from threadcrew.domain.files.file import File
-from threadcrew.domain.task.task import Task
 from threadcrew.files import storage
 from threadcrew.ports import CHUNK_BYTES, Blobs
 from threadcrew.store import Batch, archive
@@ -23,6 +22,7 @@ from threadcrew.tasks.transaction import Transaction
 from threadcrew_infra.exports import export_file, imported_schedules, imported_tasks, imported_triggers
 from threadcrew_infra.exports.export_file import Piece
 from threadcrew_infra.exports.held_back import HeldBack, is_held_back
+from threadcrew_infra.exports.outline import Outline, outline_of
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.progress import counted
 
@@ -40,6 +40,14 @@ class Exported:
     """The MCP servers whose connections stay behind."""
 
 
+@dataclass(frozen=True)
+class Imported:
+    counts: Counter[bool]
+    """The records that were added (True), and those already there (False)."""
+    outline: Outline
+    held_back: HeldBack
+
+
 def export(source: Archive, blobs: Blobs, path: Path, count: Callable[[], None] = lambda: None) -> Exported:
     exported, files = Exported(), list[File]()
     export_file.write(path, counted(chain(_portable(source, exported, files), _pieces(blobs, files, exported)), count))
@@ -55,14 +63,14 @@ def import_into(
     run_schedules: bool = False,
     take_over: bool = False,
     count: Callable[[], None] = lambda: None,
-) -> Counter[bool]:
-    """Imports a file, idempotently. Counts the records that were added (True), and those already there (False).
+) -> Imported:
+    """Imports a file, idempotently.
 
     `take_over` says that the old stack has done nothing since the export, so that its work under way goes on here.
     """
     store, carried = deployment.store, export_file.checked_files(path)  # before anything is written
-    tasks = {task.id for task in filter(None, map(archive.task_of, export_file.items(path)))}
-    if not merge and any(task.id not in tasks for task in chain(store.tasks.unfinished(), store.tasks.finished())):
+    outline, own_tasks = outline_of(path), chain(store.tasks.unfinished(), store.tasks.finished())
+    if not merge and any(task.id not in outline.task_ids for task in own_tasks):
         raise Problem(
             "This stack has tasks of its own. With --merge it keeps its own record wherever both have one, "
             "such as for a month's usage or the terminal's room."
@@ -82,8 +90,8 @@ def import_into(
             new_schedules += filter(archive.schedule_of, compress(some, added))
     commit(deployment, lambda transaction: transaction.also(Batch.note_cards_changed))
     indexing.request_if_needed(deployment)
-    imported_triggers.add(deployment, export_file.items(path), take_over=take_over)
-    held_back, under_way = HeldBack(target, path), tasks_under_way(path)
+    imported_triggers.add(deployment, outline.items, take_over=take_over)
+    held_back, under_way = HeldBack(target, path, outline.items), outline.under_way
     imported_tasks.pause(deployment, under_way)  # also those that an interrupted import has left unscheduled
     if take_over:
         counts.update(held_back.release())
@@ -91,20 +99,16 @@ def import_into(
     else:
         held_back.tell_conversations(deployment)
     if run_schedules:
-        imported_schedules.resume(deployment, export_file.items(path))
+        imported_schedules.resume(deployment, outline.items)
     else:
         imported_schedules.tell_authors(deployment, new_schedules)  # by now their rooms are there
-    return counts
+    return Imported(counts, outline, held_back)
 
 
-def tasks_under_way(path: Path) -> list[Task]:
-    return [task for task in map(archive.task_of, export_file.items(path)) if task and task.is_under_way]
-
-
-def carry_over_versions(deployment: Deployment, path: Path) -> None:
+def carry_over_versions(deployment: Deployment, items: Iterable[Item]) -> None:
     """Carries over edits to configured bots from a chat or the console, where both stacks configure them alike."""
     histories = defaultdict[str, list[BotVersion]](list)
-    exported = filter(None, map(archive.bot_version_of, export_file.items(path)))
+    exported = filter(None, map(archive.bot_version_of, items))
     for bot_version in sorted(exported, key=lambda each: -each.number):
         histories[bot_version.card.id].append(bot_version)
 
@@ -119,9 +123,9 @@ def carry_over_versions(deployment: Deployment, path: Path) -> None:
         commit(deployment, partial(carry_over, history))
 
 
-def unserved_installations(deployment: Deployment, path: Path) -> list[str]:
+def unserved_installations(deployment: Deployment, items: Iterable[Item]) -> list[str]:
     """The file's installations that the stack cannot serve, because it has another app or none."""
-    installations = filter(None, map(archive.installation_of, export_file.items(path)))
+    installations = filter(None, map(archive.installation_of, items))
     return sorted(
         each.key for each in installations if not (each.ended_by or each.belongs_to(deployment.app(each.app)))
     )

@@ -93,9 +93,10 @@ def never_due(item: Item, record: Installation | Schedule | Task | Trigger) -> I
 def _reader(key_for: Callable[[str], Key], kind: type[R]) -> Callable[[Item], R | None]:
     """Makes a function that gives an item's record, if `key_for` makes its key from the id that ends its partition."""
 
+    prefix, sort = key_for("")
+
     def read(item: Item) -> R | None:
-        key = key_of(item)
-        return _body(item, kind) if key == key_for(key.partition.removeprefix(key_for("").partition)) else None
+        return _body(item, kind) if item["sk"]["S"] == sort and item["pk"]["S"].startswith(prefix) else None
 
     return read
 

@@ -210,13 +210,13 @@ def test_a_later_version_moves_to_a_stack_that_configures_the_bot_alike(crew, re
         return is_new
 
     for _ in range(2):
-        transfer.import_into(
+        imported = transfer.import_into(
             SimpleNamespace(add=lambda items: [*map(add, items)], get=lambda _: None),
             target.deployment,
             file,
             merge=False,
         )
-        transfer.carry_over_versions(target.deployment, file)
+        transfer.carry_over_versions(target.deployment, imported.outline.items)
     assert [each.bot.instructions for each in target.store.bot_versions.of("editor")] == [
         "Be strict.",
         "Be the editor.",
