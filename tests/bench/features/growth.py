@@ -20,7 +20,8 @@ from tests.bench.features.cases import INPUTS, keep_empty_copy
 from tests.bench.features.workbench import Workbench
 
 ROUNDS, COMMAND_ROUNDS = 3, 9
-NOISE_S, NOISE_SHARE = 0.003, 0.05
+NOISE_S, NOISE_SHARE = 0.008, 0.05
+"""A smaller rise to the middle input cannot be told from polling and noise, and counts as this much."""
 FLAT_TIMES, FLAT_SLACK_S = 1.5, 0.03
 STEEPER = 2
 SLACK_MB, COPIES = 25, 10
