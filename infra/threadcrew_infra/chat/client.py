@@ -1,4 +1,4 @@
-"""A client for one conversation in a person's own room of the web chat."""
+"""A client for one conversation of the web chat, by default in a person's own room."""
 
 import hashlib
 import os
@@ -33,16 +33,17 @@ def local_time_zone() -> str:
 
 
 class Client:
-    def __init__(self, api: Api, thread: str = "") -> None:
+    def __init__(self, api: Api, thread: str = "", room_id: str = "") -> None:
         self._api, self._thread = api, thread
-        room = next(room for room in self._api.call("GET", "/rooms")["rooms"] if room["kind"] == "own")
+        rooms = self._api.call("GET", "/rooms")["rooms"]
+        room = next(room for room in rooms if (room["id"] == room_id if room_id else room["kind"] == "own"))
         self._room, self._version, self._shown = f"/rooms/{room['id']}", room["version"], set[int]()
         self._first = room["last"] + 1
 
     def send(self, text: str, files: Sequence[Attached] = ()) -> str:
         """Sends a request, and returns its task's id."""
         body = {"client_id": uuid.uuid4().hex, "text": text, "thread": self._thread, "time_zone": local_time_zone()}
-        uploaded = [self._upload(file) for file in files]
+        uploaded = [self.upload(file) for file in files]
         return str(self._api.call("POST", f"{self._room}/messages", json={**body, "files": uploaded})["task"])
 
     def follow(self, tasks: set[str]) -> Iterator[Message]:
@@ -71,7 +72,7 @@ class Client:
         response = self._api.http.get(f"{self._room}/messages/{message['id']}/files/{file['id']}")
         return str(response.url.join(response.headers.get("location", "")))
 
-    def _upload(self, file: Attached) -> str:
+    def upload(self, file: Attached) -> str:
         """Uploads a file, and returns its id. The bucket is not the API's host, so it is sent no token."""
         form = self._api.call("POST", f"{self._room}/uploads", json={"size": len(file.content)})
         url = str(self._api.http.base_url.join(form["url"]))
