@@ -4,6 +4,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import NamedTuple
 
 from cryptography.fernet import InvalidToken
 
@@ -17,6 +18,13 @@ from threadcrew.store import NewerFormat
 from threadcrew.store.archive import Archive
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.problem import Problem
+
+
+class LogLine(NamedTuple):
+    at: float
+    text: str
+    function: str = ""
+    """On AWS, the logical id of the function that wrote the line."""
 
 
 class Administration(ABC):
@@ -48,6 +56,11 @@ class Administration(ABC):
             (each for each in live if not each.belongs_to(settings.apps.get(each.app))), key=lambda each: each.key
         )
 
+    @property
+    def own_url(self) -> str:
+        """The address that reaches the stack without a proxy in between."""
+        return self.url
+
     @abstractmethod
     def archive(self) -> Archive: ...
 
@@ -63,7 +76,8 @@ class Administration(ABC):
         """Tests a model from inside the engine, with the engine's keys and network."""
 
     @abstractmethod
-    def has_logged(self, message: str, since: float) -> bool: ...
+    def logged(self, words: str, since: float) -> Iterator[LogLine]:
+        """The log's lines that have these words. On AWS a line can take some seconds to appear."""
 
     @abstractmethod
     def stuck_conversations(self) -> Iterable[str]:

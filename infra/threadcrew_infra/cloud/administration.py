@@ -15,7 +15,7 @@ from threadcrew.domain.bots.trials import Trial
 from threadcrew.engines.aws.archive import DynamoArchive
 from threadcrew.engines.aws.bootstrap import on_aws
 from threadcrew.log import log
-from threadcrew_infra.administration import Administration, logging_to
+from threadcrew_infra.administration import Administration, LogLine, logging_to
 from threadcrew_infra.cloud.stacks import Stacks
 from threadcrew_infra.problem import Problem
 
@@ -77,13 +77,13 @@ class AwsAdministration(Administration):
             raise Problem(f"the model function failed with {outcome.get('errorType')}. {fix}")
         return msgspec.convert(outcome, Trial)
 
-    def has_logged(self, message: str, since: float) -> bool:
-        search = {
-            "logGroupName": self.resources["Logs"],
-            "filterPattern": f'"{message}"',
-            "startTime": int(since * 1000),
-        }
-        return any(self["logs"].get_paginator("filter_log_events").paginate(**search).search("events[]"))
+    def logged(self, words: str, since: float) -> Iterator[LogLine]:
+        """In a shared log group, Lambda names a stream `YYYY/MM/DD/FUNCTION[VERSION]ID`."""
+        search = {"logGroupName": self.resources["Logs"], "filterPattern": f'"{words}"', "startTime": int(since * 1000)}
+        logical_ids = {physical: logical for logical, physical in self.resources.items()}
+        for event in self["logs"].get_paginator("filter_log_events").paginate(**search).search("events[]"):
+            function = event["logStreamName"].partition("[")[0].rpartition("/")[2]
+            yield LogLine(event["timestamp"] / 1000, event["message"], logical_ids.get(function, ""))
 
     def stuck_conversations(self) -> Iterator[str]:
         """Empties the dead-letter queue. Its messages only name conversations, whose posts are still in the table."""

@@ -1,6 +1,9 @@
 """`threadcrew connect` and `doctor`."""
 
+import signal
 import time
+from collections.abc import Generator
+from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,16 +11,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from threadcrew.platforms import EXTERNAL
+from threadcrew_infra import progress
 from threadcrew_infra.cloud import event_sources
 from threadcrew_infra.commands import listings, options
 from threadcrew_infra.commands.configuration import apply_to, wanted_for
 from threadcrew_infra.commands.connections import connect_server
 from threadcrew_infra.commands.options import ConfigFile, Json, PublicUrl, Stack, State, Yes
+from threadcrew_infra.findings import Finding
 from threadcrew_infra.problem import Problem
 
 Connectable = StrEnum("Connectable", [*EXTERNAL, "mcp"])  # type: ignore[misc]
 
 if TYPE_CHECKING:
+    from threadcrew_infra.administration import Administration
     from threadcrew_infra.platforms.contract import Package
 
 app = typer.Typer()
@@ -88,21 +94,43 @@ def _write(package: "Package", folder: Path) -> None:
 
 
 @app.command()
-def doctor(state: State = None, stack: Stack = None, as_json: Json = False) -> None:
+def doctor(
+    state: State = None,
+    stack: Stack = None,
+    deep: Annotated[bool, typer.Option("--deep", help="First send real requests through every part.")] = False,
+    wait: Annotated[
+        int, typer.Option(min=1, max=900, metavar="SECONDS", help="How long --deep waits for each request.")
+    ] = 120,
+    as_json: Json = False,
+) -> None:
     """Check a running stack, and say how to fix what fails. This sends four short requests to each model.
 
-    It checks the address, Lambda's quota or the free disk, platforms, installations, refused signatures, the OpenID
-    provider, models, the monthly cap, hosts, peers, overdue work and dead letters. It exits with 1 if any of them
-    fails. It cannot tell whether a listener runs.
+    It checks the address, Lambda's quota and queues or the free disk, platforms, installations, refused signatures, the
+    OpenID provider, models, the monthly cap, hosts, peers, overdue work and dead letters. It exits with 1 if any of
+    them fails. It cannot tell whether a listener runs.
+
+    --deep also tries the public route, a socket, an answer, each model with a tool, a chain and a file, and writes to
+    each platform's owners. It works as the first owner, in a room and with bots that it deletes afterwards.
     """
     findings = []
-    with options.administering(state, stack) as target:
-        from threadcrew_infra.operations.doctor import examine
-
-        for found in examine(target):
+    if deep:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up, as after Ctrl-C
+    with options.administering(state, stack) as target, closing(_findings(target, wait if deep else None)) as examined:
+        for found in examined:
             findings.append(found)
             if not as_json:
                 listings.finding(found)
     if as_json:
         listings.as_json(findings=[found._asdict() for found in findings])
     raise typer.Exit(any(found.status == "failed" for found in findings))
+
+
+def _findings(target: "Administration", deep_wait_s: int | None) -> Generator[Finding, None, None]:
+    """The deep checks come first, since the others would warm the functions."""
+    from threadcrew_infra.operations.doctor import examine
+
+    if deep_wait_s:
+        from threadcrew_infra.operations.deep import checks
+
+        yield from checks.examine(target, deep_wait_s)
+    yield from progress.awaited("Checking", examine(target))

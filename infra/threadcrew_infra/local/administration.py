@@ -12,7 +12,7 @@ from threadcrew.engines.embedded.storage import DATABASE, KEY_FILE, Storage, Wro
 from threadcrew.ports import Signals
 from threadcrew.store.reader import END_OF_TIME
 from threadcrew_infra import administration
-from threadcrew_infra.administration import Administration
+from threadcrew_infra.administration import Administration, LogLine
 from threadcrew_infra.local import logs
 from threadcrew_infra.problem import Problem
 from threadcrew_infra.state import NOT_ANSWERING, StateDirectory
@@ -32,6 +32,10 @@ class EmbeddedAdministration(Administration):
         self.state, self.storage, self._engine = state, storage, engine
         self.log_place = str(logs.file_in(state))
 
+    @property
+    def own_url(self) -> str:
+        return self.state.addresses()["url"]
+
     def archive(self) -> SqliteArchive:
         return self.storage.archive
 
@@ -45,8 +49,8 @@ class EmbeddedAdministration(Administration):
     def try_model(self, name: str) -> Trial:
         return self._engine.try_model(name)
 
-    def has_logged(self, message: str, since: float) -> bool:
-        return logs.has_line(self.state, message, since)
+    def logged(self, words: str, since: float) -> Iterator[LogLine]:
+        return logs.lines_with(self.state, words, since)
 
     def stuck_conversations(self) -> list[str]:
         """Returns every conversation with unsent posts. The embedded engine has no dead-letter queue."""

@@ -9,7 +9,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from threadcrew.log import cause_of, log
-from threadcrew_infra.administration import logging_to
+from threadcrew_infra.administration import LogLine, logging_to
 from threadcrew_infra.state import StateDirectory
 
 _FILE_BYTES, _OLDER_FILES = 20_000_000, 4
@@ -55,9 +55,9 @@ def lines(state: StateDirectory) -> Iterator[str]:
             yield from file
 
 
-def has_line(state: StateDirectory, message: str, since: float) -> bool:
-    for line in (each for each in lines(state) if f'"message":"{message}"' in each):
+def lines_with(state: StateDirectory, words: str, since: float) -> Iterator[LogLine]:
+    for line in (each for each in lines(state) if words in each):
         with suppress(ValueError):  # a full disk may have cut it short
-            if datetime.strptime(json.loads(line)["timestamp"], "%Y-%m-%d %H:%M:%S,%f%z").timestamp() >= since:
-                return True
-    return False
+            at = datetime.strptime(json.loads(line)["timestamp"], "%Y-%m-%d %H:%M:%S,%f%z").timestamp()
+            if at >= since:
+                yield LogLine(at, line)

@@ -8,6 +8,7 @@ from threadcrew_infra.cloud.stacks import Stacks
 from threadcrew_infra.findings import Finding, failed, ok, warning
 
 ENOUGH_CONCURRENCY = 100
+_CONSUMERS = {"Outbox": "DeliverFunction", "WakeBuffer": "WakeFunction"}
 
 
 def quota(stack: AwsAdministration) -> Iterator[Finding]:
@@ -31,6 +32,24 @@ def status(stack: AwsAdministration) -> Iterator[Finding]:
         yield warning("stack", f"{stack.name} is {status}", "Wait for it.")
     else:
         yield failed("stack", f"{stack.name} is {status}", fix)
+
+
+def queues(stack: AwsAdministration) -> Iterator[Finding]:
+    faults = [fault for queue in _CONSUMERS if (fault := queue_fault(stack, queue))]
+    yield from faults or [ok("queues", "each has its function")]
+
+
+def queue_fault(stack: AwsAdministration, queue: str) -> Finding | None:
+    """Why a queue's messages do not reach its function, if they do not."""
+    function = _CONSUMERS[queue]
+    mappings = stack["lambda"].list_event_source_mappings(FunctionName=stack.resources[function])["EventSourceMappings"]
+    if not mappings:
+        fix = "CloudFormation does not notice that. Add the queue as that function's trigger, in Lambda's console."
+        return failed("queues", f"the mapping of the queue {queue} to {function} has been deleted", fix)
+    if all(each["State"] in ("Disabled", "Disabling") for each in mappings):
+        fix = f"Run `aws lambda update-event-source-mapping --uuid {mappings[0]['UUID']} --enabled`."
+        return failed("queues", f"the mapping of the queue {queue} to {function} is disabled", fix)
+    return None
 
 
 def dead_letters(stack: AwsAdministration) -> Iterator[Finding]:

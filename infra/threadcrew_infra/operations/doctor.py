@@ -1,7 +1,7 @@
 """The checks of a running stack."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -51,12 +51,17 @@ def examine(stack: Administration) -> Iterator[Finding]:
         "overdue work": _overdue,
     }
     for name, check in checks.items():
-        try:
-            with explained():
-                yield from check(stack)
-        except Problem as problem:  # the other checks can still be made
-            detail, _, fix = str(problem).rpartition(". ")
-            yield failed(name, detail, fix)
+        yield from guarded(name, partial(check, stack))
+
+
+def guarded(name: str, check: Callable[[], Iterable[Finding]]) -> Iterator[Finding]:
+    """Makes a check, and turns a `Problem` into its failure, so that the other checks can still be made."""
+    try:
+        with explained():
+            yield from check()
+    except Problem as problem:
+        detail, _, fix = str(problem).rpartition(". ")
+        yield failed(name, detail, fix)
 
 
 def _of_its_engine(stack: Administration) -> dict[str, Callable[[Any], Iterator[Finding]]]:
@@ -65,6 +70,7 @@ def _of_its_engine(stack: Administration) -> dict[str, Callable[[Any], Iterator[
     return {
         "stack": aws_checks.status,
         "lambda quota": aws_checks.quota,
+        "queues": aws_checks.queues,
         "dead letters": aws_checks.dead_letters,
         "event sources": aws_checks.event_sources,
     }
@@ -141,7 +147,7 @@ def _installations(stack: Administration) -> Iterator[Finding]:
 
 def _signatures(stack: Administration) -> Iterator[Finding]:
     """Looks for rejected webhooks in the log, which are the only sign of a wrong signing secret."""
-    if stack.has_logged("not authentic", stack.deployment.clock() - _RECENT_S):
+    if any(stack.logged("not authentic", stack.deployment.clock() - _RECENT_S)):
         names = sorted(set(map(platform_of, stack.deployment.settings.apps)) or EXTERNAL)
         secrets = one_of(setup_type(name).secret_advice or f"the secrets under {name}" for name in names)
         fix = f"If messages go unanswered, check {secrets}, and run {stack.command('apply')}."
