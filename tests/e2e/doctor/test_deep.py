@@ -43,6 +43,7 @@ def started(folder, engine, *options):
         del stack.config["models"]["bedrock"]
         stack.start(*options, env=os.environ | {"PYTHONPATH": path})
         stack.telegram.open_direct_chat("olivia")
+        stack.teams.open_direct_chat("olivia")
         yield stack
 
 
@@ -104,7 +105,6 @@ def test_a_sound_stack_passes_and_is_left_as_it_was(stack):
     store, before = stack.deployment.store, holdings(stack)
     posts, logged = [len(chat.posts) for chat in stack.chats], set(stack.log_lines())
     ran = stack.run("doctor", "--deep")
-    print(ran.stdout, ran.stderr)
     lines = ran.stdout.partition("clean-up")[0].splitlines()
     assert [line for line in lines if not line.startswith("ok")] == []
     passed = {line[8:].partition(":")[0] for line in lines}
@@ -241,7 +241,7 @@ def test_a_disabled_queue_mapping_is_named_with_the_command_that_enables_it(stac
 @only_on_the_emulators
 @pytest.mark.parametrize(
     ("role", "action", "check"),
-    [("CourierRole", "lambda:InvokeFunction", "file"), ("ApiRole", "s3:GetObject", "file")],
+    [("CourierRole", "lambda:InvokeFunction", "file"), ("ApiRole", "s3:DeleteObject", "file")],
 )
 def test_a_missing_permission_is_named_with_its_role(stack, deep, role, action, check):
     iam, policy = stack.aws["iam"], {"RoleName": stack.resources[role], "PolicyName": "planted"}
