@@ -125,7 +125,7 @@ def test_faults_of_models_and_platforms_and_the_converter_each_have_their_cause_
     stack.model.reply = lambda call: (
         Refuse(400, "this model does not support tools") if call.bot.endswith("-3") else in_its_own_words(call)
     )
-    (broken := stack.folder / "first/puremagic.py").write_text("raise ImportError")
+    (broken := stack.folder / "first/py_landlock.py").write_text("raise ImportError")
     stack.slack.fail("post", *["token_revoked"] * 3)
     stack.telegram.fail("post", "Forbidden: bot can't initiate conversation with a user")
     try:
@@ -152,7 +152,7 @@ def test_a_wrong_key_fails_its_model_and_the_other_model_proves_the_rest(stack, 
         found = deep(stack)
     finally:
         apply(stack.config)
-    assert failures(found) - {"chain"} == {"answer", "model default with a tool"}
+    assert failures(found) == {"answer", "model default with a tool"}
     says(found["answer"], "status 401", "`api_key` under `models.default`")
     says(found["chain"], "the concierge's report", "default")
     assert found["chain"]["status"] == "warning"
@@ -203,7 +203,8 @@ def test_a_dead_public_address_is_named_and_the_rest_is_checked_without_it(tmp_p
             stack.model.reply = in_its_own_words
             found = deep(stack)
     says(found["public route"], f"nothing answers at {url}", f"lead from there to {stack.url}")
-    assert {found[check]["status"] for check in ("answer", "chain", post_to(found, "slack"))} == {"ok"}
+    assert failures(found) == {"public route"}, found
+    assert {found[check]["status"] for check in ("answer", "chain", "file", post_to(found, "slack"))} == {"ok"}
 
 
 @only_on_the_emulators

@@ -16,7 +16,7 @@ from websockets.sync.client import connect
 
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.phrases import Refusal
-from threadcrew.domain.settings import DEFAULT_MODEL
+from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.api import Api, Denied
@@ -203,15 +203,18 @@ class _Run:
             raise _Untried("no model has answered")
         model = self._working[0]
         bots = [self._scratch.bot(self._api, model) for _ in range(2)]
+        no_report = "the state machine ran both bots' steps, and the concierge's report failed"
         try:
             answered = self._ask(model, f"@{bots[0]} @{bots[1]} {_PLAIN}")
         except StepFailed as fault:
-            raise Fault(f"a step or the concierge's report failed: {fault.cause}", fault.remedy) from None
+            if fault.event.bot != CONCIERGE:
+                raise
+            yield warning("chain", f"{no_report}: {fault.cause}", fault.remedy)
+            return
         if not {*bots} <= {each.bot for each in answered.named("accepted")}:
             raise self._causes.explained("the task has ended without a step of each bot")
         if answered.lacks_report:
-            remedy = "See what the check of the default model says below."
-            yield warning("chain", "the state machine ran both steps, and the concierge's report failed", remedy)
+            yield warning("chain", no_report, "See what the check of the concierge's model says below.")
         else:
             yield ok("chain", f"the state machine ran two bots' steps and the report, in {answered.seconds:.1f} s")
 
@@ -232,7 +235,7 @@ class _Run:
         try:
             asker.answer_to(request)
         except Fault as fault:
-            if isinstance(fault, StepFailed) and fault.key == "reason.fetch_failed":
+            if isinstance(fault, StepFailed) and fault.event.reason == "reason.fetch_failed":
                 raise self._converter_fault(fault.cause) from None
             if self._working or self._stack.store.files.rendition(file) is None:
                 raise self._with_remedy(fault, model) from None

@@ -32,11 +32,11 @@ class Answered(NamedTuple):
 
 
 class StepFailed(Fault):
-    """A bot's step has failed, for the reason with this key."""
+    """A bot's step has failed, as this event records."""
 
-    def __init__(self, key: str, cause: str, remedy: str) -> None:
+    def __init__(self, event: AuditEvent, cause: str, remedy: str) -> None:
         super().__init__(cause, remedy)
-        self.key = key
+        self.event = event
 
 
 class Asker:
@@ -85,15 +85,15 @@ class Asker:
         return Answered(events, text, bool(story["tool_calls"]), story["task"]["lacks_report"], seconds)
 
     def _why_unfinished(self, task: Any, events: list[AuditEvent]) -> Fault:
-        key = next((each.reason for each in reversed(events) if each.event in (*_FAILURES, "paused", "refused")), "")
-        if not (key and task["reason"]):
+        last = next((each for each in reversed(events) if each.event in _FAILURES), events[-1])
+        if not task["reason"] or last.event not in (*_FAILURES, "paused", "refused"):
             return self._why_stalled(events)
         cause, _, remedy = task["reason"].partition(". An owner ")
-        if key in _IN_THE_STACK:
+        if last.reason in _IN_THE_STACK:
             return self._causes.explained(cause)
         if remedy:
-            return StepFailed(key, cause, f"An owner {remedy.partition('. ')[0].partition(', and the task')[0]}.")
-        return StepFailed(key, cause, "")
+            return StepFailed(last, cause, f"An owner {remedy.partition('. ')[0].partition(', and the task')[0]}.")
+        return StepFailed(last, cause, "")
 
     def _why_stalled(self, events: list[AuditEvent]) -> Fault:
         seen, late = {each.event for each in events}, f"within {self._wait_s:g} s"
