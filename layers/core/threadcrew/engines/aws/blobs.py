@@ -2,12 +2,14 @@
 
 import base64
 import hashlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 from urllib.parse import quote
 
-from threadcrew.engines.aws.clients import Clients, ignoring
+from botocore.exceptions import ClientError
+
+from threadcrew.engines.aws.clients import Clients
 from threadcrew.ports import CHUNK_BYTES
 
 PREFIX = "files/"
@@ -51,12 +53,21 @@ class S3Blobs:
         return {"Bucket": self._bucket, "Key": PREFIX + name}
 
 
-def chunks_of(s3: Any, where: dict[str, Any], if_missing: Collection[str] = ("NoSuchKey",)) -> Iterator[bytes]:
-    """Yields an object's bytes. Raises `KeyError` if there is no such object."""
-    with ignoring(*if_missing), s3.get_object(**where)["Body"] as body:
+def chunks_of(s3: Any, where: dict[str, Any]) -> Iterator[bytes]:
+    """Yields an object's bytes. Raises `KeyError` if there is no such object.
+
+    S3 reports a missing object as "access denied" to a role that may not list the bucket. Its message names
+    `s3:GetObject` where the role may not read the object at all.
+    """
+    try:
+        stream = s3.get_object(**where)["Body"]
+    except ClientError as error:
+        code = error.response["Error"]["Code"]
+        if code == "NoSuchKey" or (code == "AccessDenied" and "s3:GetObject" not in str(error)):
+            raise KeyError(where["Key"]) from None
+        raise
+    with stream as body:
         yield from iter(lambda: body.read(CHUNK_BYTES), b"")
-        return
-    raise KeyError(where["Key"])
 
 
 def _parts(chunks: Iterable[bytes]) -> Iterator[bytearray]:

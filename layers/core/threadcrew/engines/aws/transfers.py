@@ -21,9 +21,7 @@ class S3Transfers:
         return form["url"], form["fields"]
 
     def read(self, name: str) -> Iterator[bytes]:
-        """S3 reports a missing object as "access denied" to a role that may not list the bucket."""
-        where = {"Bucket": self._bucket, "Key": PREFIX + name}
-        return chunks_of(self._clients["s3"], where, if_missing=("NoSuchKey", "AccessDenied"))
+        return chunks_of(self._clients["s3"], {"Bucket": self._bucket, "Key": PREFIX + name})
 
     def share(self, name: str, body: bytes) -> str:
         s3, where = self._clients["s3"], {"Bucket": self._bucket, "Key": PREFIX + name}
