@@ -80,7 +80,10 @@ def test_deleting_can_be_repeated(blobs, name):
 def test_a_role_that_may_not_list_the_bucket_tells_a_missing_blob_from_one_that_it_may_not_read():
     """S3 answers 403 for both. The emulator answers 404 for a missing one, whatever the role."""
     s3 = botocore.session.get_session().create_client("s3")
-    blobs, denial = S3Blobs({"s3": s3}, "bucket"), "User: arn:aws:sts::1:assumed-role/r/s is not authorized to perform: "
+    blobs, denial = (
+        S3Blobs({"s3": s3}, "bucket"),
+        "User: arn:aws:sts::1:assumed-role/r/s is not authorized to perform: ",
+    )
     with Stubber(s3) as answers:
         for message in ("Access Denied", f"{denial}s3:ListBucket on resource", f"{denial}s3:GetObject on resource"):
             answers.add_client_error("get_object", "AccessDenied", message, 403)

@@ -7,17 +7,15 @@ import socket
 import subprocess
 import threading
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
 from tests.e2e.operating.conftest import in_process  # noqa: F401
-from tests.fakes.chat import Place
 from tests.fakes.models import Refuse, Script, Use, echo
-from tests.fakes.telegram import PEOPLE
-from tests.stack import ENGINES, Stack, until
+from tests.stack import ENGINES, Stack
 from threadcrew.accounts import sign_ins
 from threadcrew.domain.people.accounts import OWNER
-from threadcrew.domain.usage import month_of
 from threadcrew.store.reader import END_OF_TIME
 from threadcrew_infra.operations import doctor
 from threadcrew_infra.operations.deep import scratch
@@ -110,8 +108,7 @@ def test_a_sound_stack_passes_and_is_left_as_it_was(stack):
     passed = {line[8:].partition(":")[0] for line in lines}
     assert passed >= {"public route", "answer", "socket", "chain", "file", "times", "model anthropic with a tool"}
     assert ("no telling whether the first was cold" in ran.stdout, "overdue work: none" in ran.stdout) == (True, True)
-    warning, first_step = ran.stderr.splitlines()[:2]
-    assert warning.startswith("This makes about 18 short model calls") and first_step.startswith("[1/")
+    assert ran.stderr.startswith("This makes about 18 short model calls")
     assert len(stack.model.calls) == 18
     assert [len(chat.posts) - 1 for chat in stack.chats] == posts
     assert holdings(stack) == before
@@ -170,7 +167,9 @@ def test_a_model_that_ignores_its_tools_is_asked_twice_and_named(stack, deep):
 def test_an_interrupted_run_cleans_up(stack, interruption):
     before, is_asked, may_answer = holdings(stack), threading.Event(), threading.Event()
     stack.model.reply = lambda _: is_asked.set() or (may_answer.wait(60) and "late")
-    with subprocess.Popen([*stack.command, "doctor", "--deep"], cwd=stack.folder, stderr=subprocess.PIPE) as command:
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    words = [*stack.command, "doctor", "--deep"]
+    with subprocess.Popen(words, cwd=stack.folder, stderr=subprocess.PIPE, preexec_fn=heeding) as command:
         try:
             assert is_asked.wait(60)
             assert all(holdings(stack)[kind] != before[kind] for kind in ("rooms", "bots", "tokens", "tasks"))
@@ -266,7 +265,9 @@ def test_a_start_is_called_cold_only_where_lambda_has_logged_one(stack, deep):
     def starting(call):
         if len(stack.model.calls) == 1:
             line = "INIT_START Runtime Version: python:3.13.v45\tRuntime Version ARN: arn:aws:lambda:::runtime:0"
-            logs.put_log_events(**where, logEvents=[{"timestamp": int(stack.deployment.clock() * 1000), "message": line}])
+            logs.put_log_events(
+                **where, logEvents=[{"timestamp": int(stack.deployment.clock() * 1000), "message": line}]
+            )
         return in_its_own_words(call)
 
     stack.model.reply = starting

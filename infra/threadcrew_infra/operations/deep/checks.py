@@ -3,6 +3,7 @@
 import io
 import json
 import secrets
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -17,6 +18,7 @@ from websockets.sync.client import connect
 from threadcrew.domain.denials import Denial
 from threadcrew.domain.phrases import Refusal
 from threadcrew.domain.settings import CONCIERGE, DEFAULT_MODEL
+from threadcrew_infra import progress
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.administration import Administration
 from threadcrew_infra.api import Api, Denied
@@ -25,7 +27,7 @@ from threadcrew_infra.chat.client import Client, Message
 from threadcrew_infra.findings import Finding, failed, ok, warning
 from threadcrew_infra.operations.deep import owner_posts, times
 from threadcrew_infra.operations.deep.causes import Causes, Fault
-from threadcrew_infra.operations.deep.requests import Answered, Asker, StepFailed
+from threadcrew_infra.operations.deep.requests import Answered, Asker, StepFailed, Unposted
 from threadcrew_infra.operations.deep.scratch import PASSWORD, Scratch
 from threadcrew_infra.operations.doctor import guarded
 from threadcrew_infra.problem import Problem
@@ -37,29 +39,30 @@ _WITH_A_TOOL = "Load the skill named password with your tool, and tell me the pa
 _SOCKET_WAIT_S = 20
 
 
-def examine(stack: Administration, wait_s: float, tell: Callable[[str], None]) -> Iterator[Finding]:
-    """`tell` shows progress. Closing the generator cleans up."""
+def examine(stack: Administration, wait_s: float) -> Iterator[Finding]:
+    """Closing the generator cleans up, as any error or interruption does."""
     if not stack.deployment.settings.url:
         raise Problem(f"{stack.name} has no configuration yet. Run {stack.command('apply')}.")
     calls, owners = 6 + 6 * len(stack.deployment.settings.chat_models), len(owner_posts.addresses(stack))
-    tell(
-        f"This makes about {calls} short model calls, in the first owner's name"
-        + (f", and sends a message to each of the platforms' owners ({owners})." if owners else ".")
-    )
+    posts = f", and sends a message to each of the platforms' owners ({owners})" if owners else ""
+    print(f"This makes about {calls} short model calls, in the first owner's name{posts}.", file=sys.stderr, flush=True)
     run = _Run(stack, wait_s)
     try:
         with run.opened:
             checks = run.checks()
             for number, (name, check) in enumerate(checks.items(), 1):
-                tell(f"[{number}/{len(checks)}] {name}…")
-                yield from guarded(name, partial(run.made, name, check))
-    finally:
-        tell("Cleaning up…")
-        cleaned = list(guarded("clean-up", run.clean_up))
-        for found in cleaned:
-            if found.fix:  # after Ctrl-C, no finding is shown
-                tell(f"Not all is cleaned up: {found.detail}.")
-    yield from cleaned
+                doing = f"Trying {number} of {len(checks)}: {name}"
+                yield from progress.awaited(doing, guarded(name, partial(run.made, name, check)))
+    except BaseException:
+        if (cleaned := _clean_up(run)).fix:
+            print(f"warning: the clean-up has failed: {cleaned.detail}. {cleaned.fix}", file=sys.stderr)
+        raise
+    yield _clean_up(run)
+
+
+def _clean_up(run: "_Run") -> Finding:
+    with progress.working("Cleaning up"):
+        return next(guarded("clean-up", run.clean_up))
 
 
 class _Run:
@@ -77,11 +80,15 @@ class _Run:
             "public route": self._route,
             "answer": self._answer,
             "socket": self._socket,
-            **{f"model {name} with a tool": partial(self._tool, name) for name in stack.deployment.settings.chat_models},
+            **{
+                f"model {name} with a tool": partial(self._tool, name) for name in stack.deployment.settings.chat_models
+            },
             "chain": self._chain,
             "file": self._file,
             **{
-                owner_posts.name_of(stack, address): partial(owner_posts.post, stack, self._causes, address, self._wait_s)
+                owner_posts.name_of(stack, address): partial(
+                    owner_posts.post, stack, self._causes, address, self._wait_s
+                )
                 for address in owner_posts.addresses(stack)
             },
             "times and permissions": self._from_the_log,
@@ -95,7 +102,9 @@ class _Run:
         except _Untried as untried:
             yield warning(name, f"not tried, because {untried}", "Mend that, and run this again.")
         except Denied as denied:
-            yield failed(name, f"the API refused a request: {str(denied).rstrip('.')}", "Mend that, and run this again.")
+            yield failed(
+                name, f"the API refused a request: {str(denied).rstrip('.')}", "Mend that, and run this again."
+            )
         except Problem:
             fault = self._causes.explained("the API answers with errors, or not at all")
             yield failed(name, fault.cause, fault.remedy)
@@ -196,7 +205,9 @@ class _Run:
                 yield ok(check, f"a bot called a tool and answered, in {answered.seconds:.1f} s")
                 return
         remedy = f"Set models.{model} to a model and a server that take tools, and run {self._stack.command('apply')}."
-        yield warning(check, "asked twice, it called no tool, so its bots cannot search, load skills or remember", remedy)
+        yield warning(
+            check, "asked twice, it called no tool, so its bots cannot search, load skills or remember", remedy
+        )
 
     def _chain(self) -> Iterator[Finding]:
         if not self._working:
@@ -224,7 +235,11 @@ class _Run:
         word, thread, content = secrets.token_hex(4), self._scratch.thread(), io.BytesIO()
         (document := docx.Document()).add_paragraph(f"The code is {word}.")
         document.save(content)
-        bot, client, began = self._scratch.bot(api, model), Client(api, thread, self._scratch.room(api)), time.monotonic()
+        bot, client, began = (
+            self._scratch.bot(api, model),
+            Client(api, thread, self._scratch.room(api)),
+            time.monotonic(),
+        )
         try:
             file = client.upload(Attached("test.docx", content.getvalue()))
         except Problem as problem:
@@ -274,6 +289,9 @@ class _Run:
     def _ask(self, model: str, text: str) -> Answered:
         try:
             answered = self._asker.ask(text)
+        except Unposted:
+            self._working.append(model)
+            raise
         except Fault as fault:
             raise self._with_remedy(fault, model) from None
         self._working.append(model)

@@ -39,6 +39,10 @@ class StepFailed(Fault):
         self.event = event
 
 
+class Unposted(Fault):
+    """The bots have answered, and the answer is still in the outbox."""
+
+
 class Asker:
     def __init__(self, stack: Administration, api: Api, scratch: Scratch, causes: Causes, wait_s: float) -> None:
         self._stack, self._api, self._scratch, self._causes, self._wait_s = stack, api, scratch, causes, wait_s
@@ -73,7 +77,8 @@ class Asker:
         if story["task"]["state"] != "done":
             raise self._why_unfinished(story["task"], events)
         if story["unsent_posts"]:
-            raise no_outbox or self._causes.explained(f"the answer was not posted within {self._wait_s:g} s")
+            fault = no_outbox or self._causes.explained(f"the answer was not posted within {self._wait_s:g} s")
+            raise Unposted(fault.cause, fault.remedy)
         if any(each.event == "recovered" for each in events):
             raise self._causes.explained("the request was stuck until the sweeper restarted it")
         page = self._api.call("GET", f"{self.room}/messages")["messages"]

@@ -10,9 +10,11 @@ _COLD_STARTS = ("INIT_START", "RESTORE_START")
 
 def compared(stack: Administration, first: Answered, second: Answered) -> Finding:
     since = first.events[0].at
-    starts = [] if stack.is_local and not stack.is_emulated else [
-        line for words in _COLD_STARTS for line in stack.logged(words, since)
-    ]
+    starts = (
+        []
+        if stack.is_local and not stack.is_emulated
+        else [line for words in _COLD_STARTS for line in stack.logged(words, since)]
+    )
     cold, again = (
         sorted({line.function or "a function" for line in starts if each.events[0].at <= line.at <= each.events[-1].at})
         for each in (first, second)
@@ -21,9 +23,11 @@ def compared(stack: Administration, first: Answered, second: Answered) -> Findin
     if cold:
         return ok("times", f"an answer took {_took(first)} cold, starting {', '.join(cold)}; and {later}")
     if stack.is_local:
-        unknown = "On this machine there is no telling whether the first was cold: it is only just after a start"
+        unknown = "On this machine there is no telling whether the first was cold, as it is only after a start"
     else:
-        unknown = "The log shows no cold start, so the first may have been warm. Try after half an hour without requests"
+        unknown = (
+            "The log shows no cold start, so the first may have been warm. Try after half an hour without requests"
+        )
     return ok("times", f"an answer took {_took(first)} at first, and {later}. {unknown}")
 
 

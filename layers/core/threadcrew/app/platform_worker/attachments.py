@@ -18,7 +18,7 @@ from threadcrew.domain.task.task import Needs, Task
 from threadcrew.features.federation import file_copies, file_fetches
 from threadcrew.files import renditions, storage
 from threadcrew.intake import authorization
-from threadcrew.log import log
+from threadcrew.log import cause_of, log
 from threadcrew.platforms import PLATFORMS
 from threadcrew.platforms.contract import Refused
 from threadcrew.store import Store
@@ -55,7 +55,7 @@ def gather(
             if storage.readable(store, task, made.id):
                 renditions.rendered(deployment, made)
     except Exception as error:
-        log.warning("file not fetched", task=task.id, error=type(error).__name__)  # its words could hold a token
+        log.warning("file not fetched", task=task.id, error=cause_of(error))
         return Result(error=phrase("reason.fetch_failed", detail=type(error).__name__))
     files = [each for each in fetched if isinstance(each, File)]
     missing = [each for each in fetched if isinstance(each, Unread)]
