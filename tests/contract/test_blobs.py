@@ -82,7 +82,7 @@ def test_a_role_that_may_not_list_the_bucket_tells_a_missing_blob_from_one_that_
     s3 = botocore.session.get_session().create_client("s3")
     blobs, denial = (
         S3Blobs({"s3": s3}, "bucket"),
-        "User: arn:aws:sts::1:assumed-role/r/s is not authorized to perform: ",
+        "User: arn:aws:iam::1:role/r is not authorized to perform: ",
     )
     with Stubber(s3) as answers:
         for message in ("Access Denied", f"{denial}s3:ListBucket on resource", f"{denial}s3:GetObject on resource"):

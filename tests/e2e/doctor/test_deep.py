@@ -189,7 +189,8 @@ def test_what_a_killed_run_has_left_goes_once_it_cannot_be_running(stack, monkey
     left = holdings(stack)
     scratch.Scratch(stack.owner).remove()
     assert holdings(stack) == left != before
-    monkeypatch.setattr(stack.deployment, "clock", lambda now=stack.deployment.clock(): now + 7 * 3600)
+    later = stack.deployment.clock() + 7 * 3600
+    monkeypatch.setattr(stack.deployment, "clock", lambda: later)
     scratch.Scratch(stack.owner).remove()
     assert holdings(stack) == before
 

@@ -1,6 +1,5 @@
-"""The deep checks, in order. None depends on a model's exact words, and one that fails stops only those that need it."""
+"""The deep checks, in order. None depends on a model's exact words, and a failure stops only those that need it."""
 
-import io
 import json
 import secrets
 import sys
@@ -10,7 +9,6 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from urllib.parse import urljoin
 
-import docx
 import httpx2
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import connect
@@ -29,6 +27,7 @@ from threadcrew_infra.operations.deep import owner_posts, times
 from threadcrew_infra.operations.deep.causes import Causes, Fault
 from threadcrew_infra.operations.deep.requests import Answered, Asker, StepFailed, Unposted
 from threadcrew_infra.operations.deep.scratch import PASSWORD, Scratch
+from threadcrew_infra.operations.deep.word_file import word_file
 from threadcrew_infra.operations.doctor import guarded
 from threadcrew_infra.problem import Problem
 
@@ -36,6 +35,7 @@ Check = Callable[[], Iterable[Finding]]
 
 _PLAIN = "This is a test. Answer with one word, and use no tool."
 _WITH_A_TOOL = "Load the skill named password with your tool, and tell me the password."
+_AGAIN = "Mend that, and run this again."
 _SOCKET_WAIT_S = 20
 
 
@@ -75,22 +75,16 @@ class _Run:
         """The models that have answered."""
 
     def checks(self) -> dict[str, Check]:
-        stack = self._stack
+        stack, models = self._stack, self._stack.deployment.settings.chat_models
+        post = partial(owner_posts.post, stack, self._causes, self._wait_s)
         return {
             "public route": self._route,
             "answer": self._answer,
             "socket": self._socket,
-            **{
-                f"model {name} with a tool": partial(self._tool, name) for name in stack.deployment.settings.chat_models
-            },
+            **{f"model {name} with a tool": partial(self._tool, name) for name in models},
             "chain": self._chain,
             "file": self._file,
-            **{
-                owner_posts.name_of(stack, address): partial(
-                    owner_posts.post, stack, self._causes, address, self._wait_s
-                )
-                for address in owner_posts.addresses(stack)
-            },
+            **{owner_posts.name_of(stack, each): partial(post, each) for each in owner_posts.addresses(stack)},
             "times and permissions": self._from_the_log,
         }
 
@@ -100,14 +94,14 @@ class _Run:
         except Fault as fault:
             yield failed(name, fault.cause, fault.remedy)
         except _Untried as untried:
-            yield warning(name, f"not tried, because {untried}", "Mend that, and run this again.")
+            yield warning(name, f"not tried, because {untried}", _AGAIN)
         except Denied as denied:
             yield failed(
-                name, f"the API refused a request: {str(denied).rstrip('.')}", "Mend that, and run this again."
+                name, f"the API refused a request: {str(denied).rstrip('.')}", _AGAIN
             )
         except Problem:
-            fault = self._causes.explained("the API answers with errors, or not at all")
-            yield failed(name, fault.cause, fault.remedy)
+            found = self._causes.explained("the API answers with errors, or not at all")
+            yield failed(name, found.cause, found.remedy)
 
     def clean_up(self) -> Iterator[Finding]:
         try:
@@ -206,7 +200,7 @@ class _Run:
                 return
         remedy = f"Set models.{model} to a model and a server that take tools, and run {self._stack.command('apply')}."
         yield warning(
-            check, "asked twice, it called no tool, so its bots cannot search, load skills or remember", remedy
+            check, "asked twice, it called no tool, so its bots cannot search or load skills", remedy
         )
 
     def _chain(self) -> Iterator[Finding]:
@@ -232,21 +226,16 @@ class _Run:
     def _file(self) -> Iterator[Finding]:
         """The stored text proves the conversion, whatever the model makes of it."""
         api, asker, model = self._api, self._asker, next(iter(self._working), DEFAULT_MODEL)
-        word, thread, content = secrets.token_hex(4), self._scratch.thread(), io.BytesIO()
-        (document := docx.Document()).add_paragraph(f"The code is {word}.")
-        document.save(content)
-        bot, client, began = (
-            self._scratch.bot(api, model),
-            Client(api, thread, self._scratch.room(api)),
-            time.monotonic(),
-        )
+        word, thread, bot = secrets.token_hex(4), self._scratch.thread(), self._scratch.bot(api, model)
+        content, client = word_file(f"The code is {word}."), Client(api, thread, self._scratch.room(api))
+        began = time.monotonic()
         try:
-            file = client.upload(Attached("test.docx", content.getvalue()))
+            file = client.upload(Attached("test.docx", content))
         except Problem as problem:
             raise self._causes.explained(f"the upload failed: {str(problem).partition('. ')[0]}") from None
         self._scratch.files.append(file)
         request = asker.say(f"@{bot} What is the code in this file?", thread, [file])
-        self._check_download(client, request, content.getvalue())
+        self._check_download(client, request, content)
         try:
             asker.answer_to(request)
         except Fault as fault:

@@ -43,7 +43,7 @@ def without_owners(stack: Administration) -> Iterator[Finding]:
             yield warning(f"post to {setup.section}", "it has no owner to write to, so no alarm arrives there", fix)
 
 
-def post(stack: Administration, causes: Causes, address: Address, wait_s: float) -> Iterator[Finding]:
+def post(stack: Administration, causes: Causes, wait_s: float, address: Address) -> Iterator[Finding]:
     """A post that does not arrive is withdrawn, so that it holds up no later one."""
     if fault := causes.outbox_fault():
         raise fault
@@ -78,7 +78,7 @@ def _fault(stack: Administration, causes: Causes, address: Address, event: str, 
     setup, apply = applied_setups(stack.deployment)[address.app], stack.command("apply")
     if reason == "Unauthorized":
         remedy = (
-            f"Put a valid one under {setup.section}, with the permissions of docs/{setup.name}.md, and run {apply}."
+            f"Put a valid one under {setup.section}, as docs/{setup.name}.md says, and run {apply}."
         )
         return Fault(f"{setup.title} does not accept the stack's token: it is revoked, or lacks a permission", remedy)
     if event == "delivery_postponed":
