@@ -96,9 +96,7 @@ class _Run:
         except _Untried as untried:
             yield warning(name, f"not tried, because {untried}", _AGAIN)
         except Denied as denied:
-            yield failed(
-                name, f"the API refused a request: {str(denied).rstrip('.')}", _AGAIN
-            )
+            yield failed(name, f"the API refused a request: {str(denied).rstrip('.')}", _AGAIN)
         except Problem:
             found = self._causes.explained("the API answers with errors, or not at all")
             yield failed(name, found.cause, found.remedy)
@@ -199,9 +197,7 @@ class _Run:
                 yield ok(check, f"a bot called a tool and answered, in {answered.seconds:.1f} s")
                 return
         remedy = f"Set models.{model} to a model and a server that take tools, and run {self._stack.command('apply')}."
-        yield warning(
-            check, "asked twice, it called no tool, so its bots cannot search or load skills", remedy
-        )
+        yield warning(check, "asked twice, it called no tool, so its bots cannot search or load skills", remedy)
 
     def _chain(self) -> Iterator[Finding]:
         if not self._working:

@@ -77,9 +77,7 @@ def post(stack: Administration, causes: Causes, wait_s: float, address: Address)
 def _fault(stack: Administration, causes: Causes, address: Address, event: str, reason: str) -> Fault:
     setup, apply = applied_setups(stack.deployment)[address.app], stack.command("apply")
     if reason == "Unauthorized":
-        remedy = (
-            f"Put a valid one under {setup.section}, as docs/{setup.name}.md says, and run {apply}."
-        )
+        remedy = f"Put a valid one under {setup.section}, as docs/{setup.name}.md says, and run {apply}."
         return Fault(f"{setup.title} does not accept the stack's token: it is revoked, or lacks a permission", remedy)
     if event == "delivery_postponed":
         remedy = f"Check {setup.section}.api_url and {setup.title}'s status, and try again."

@@ -25,9 +25,7 @@ def compared(stack: Administration, first: Answered, second: Answered) -> Findin
     if stack.is_local:
         unknown = "On this machine there is no telling whether the first was cold, as it is only after a start"
     else:
-        unknown = (
-            "The log shows no cold start, so the first may have been warm. Try after half an hour of quiet"
-        )
+        unknown = "The log shows no cold start, so the first may have been warm. Try after half an hour of quiet"
     return ok("times", f"an answer took {_took(first)} at first, and {later}. {unknown}")
 
 
