@@ -323,6 +323,7 @@ Resources:
       Environment:
         Variables:
           PLATFORM_KEY: !GetAtt PlatformKey.Id
+          MODEL_FUNCTION: !Ref ModelFunction
           PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
           INSTALLATION_WORKER_FUNCTION: !Ref StewardFunction
       Events:
@@ -418,6 +419,7 @@ Resources:
       Timeout: 29
       Environment:
         Variables:
+          MODEL_FUNCTION: !Ref ModelFunction
           PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
       Events:
         Mcp:
@@ -760,6 +762,7 @@ Resources:
                 Resource: &state-machine !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-task
               - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${Table.Arn}/index/lists"}
               - &read-platform-key {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !GetAtt PlatformKey.Id}
+              - &call-model {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt ModelFunction.Arn}
               - &call-platform-worker {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt CourierFunction.Arn}
               - &call-installation-worker {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt StewardFunction.Arn}
 
@@ -801,7 +804,7 @@ Resources:
               - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${Table.Arn}/index/lists"}
               - *call-platform-worker
               - *call-installation-worker
-              - &call-model {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt ModelFunction.Arn}
+              - *call-model
               - &call-converter {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt ConverterFunction.Arn}
               - &pass-conversions
                 Effect: Allow
@@ -830,6 +833,7 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - *read-files
+              - *call-model
               - *call-platform-worker
               - {Effect: Allow, Action: states:StartExecution, Resource: *state-machine}
 
@@ -958,6 +962,7 @@ Resources:
               - *read-files
               - *call-platform-worker
               - *call-installation-worker
+              - {Effect: Allow, Action: states:StartExecution, Resource: *state-machine}
 
   CourierRole:
     Type: AWS::IAM::Role

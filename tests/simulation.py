@@ -4,6 +4,7 @@ import base64
 import json
 from itertools import count
 from operator import itemgetter
+from unittest.mock import patch
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx
@@ -21,22 +22,25 @@ from threadcrew import platforms
 from threadcrew.accounts import members, sign_ins
 from threadcrew.api import app as api
 from threadcrew.api.call import Services
-from threadcrew.app import execution
+from threadcrew.app import deliver, direct_start, execution
 from threadcrew.app.connection_worker import handler as connection_worker
 from threadcrew.app.installation_worker import handler as installation_worker
 from threadcrew.app.model_worker import Worker
 from threadcrew.app.platform_worker import handler as platform_worker
 from threadcrew.app.state_machine import StateMachine
 from threadcrew.app.sweeper import sweep
-from threadcrew.delivery.outbox import flush_outbox
 from threadcrew.deployment import Deployment
 from threadcrew.domain.people.accounts import Account
 from threadcrew.domain.task.effects import (
+    Advance,
+    Dispatch,
     FlushOutbox,
+    ForDeliver,
     ForInstallationWorker,
     ForModel,
     ForSockets,
     Start,
+    StartInWorker,
     Wake,
     WakeHost,
 )
@@ -192,6 +196,16 @@ class Simulation:
         """Acts on every signal, but for those of the kinds in `hold`."""
         while signal := next((signal for signal in self.signals if not isinstance(signal, hold)), None):
             self.signals.remove(signal)
+            self._act_up_to(hold, signal)
+
+    def _act_up_to(self, hold, signal):
+        """A direct task's functions do two things at one signal. To hold the second's signal stops them in between."""
+        if isinstance(signal, StartInWorker) and issubclass(Dispatch, hold):
+            with patch.object(direct_start, "_claimed", lambda sent, _: sent):
+                direct_start.claim(self._as["task"], signal)
+        elif isinstance(signal, Advance) and issubclass(FlushOutbox, hold):
+            self.send(deliver.advance(self._as["deliver"], signal))
+        else:
             self.act_on(signal)
 
     def wait(self, seconds, hold=(), *, sweeper=True):
@@ -255,14 +269,14 @@ class Simulation:
 
     def act_on(self, signal):
         match signal:
+            case _ if isinstance(signal, ForModel):
+                self._worker.handle(signal, lambda: self.time_limit)
             case Start(task, run):
                 self._machine.start(task, run)
             case Wake(token, move):
                 self._machine.wake(token, move)
-            case _ if isinstance(signal, ForModel):
-                self._worker.handle(signal, lambda: self.time_limit)
-            case FlushOutbox():
-                flush_outbox(self._as["deliver"], signal, "", lambda: 40)
+            case _ if isinstance(signal, ForDeliver):
+                deliver.handle(self._as["deliver"], signal, "", lambda: 40)
             case _ if worker_for(signal) in ("platform_worker", "connection_worker"):
                 getattr(self, f"call_{worker_for(signal)}")(signal)
             case _ if isinstance(signal, ForInstallationWorker):

@@ -9,6 +9,6 @@ from threadcrew.engines.aws.bootstrap import on_aws
 from threadcrew.engines.aws.clients import BotocoreClients
 from threadcrew.engines.aws.transfers import S3Transfers
 
-clients = BotocoreClients(needs=("stepfunctions", "sqs"))
+clients = BotocoreClients(needs=("lambda", "sqs"))
 deployment, transfers = on_aws(clients, os.environ), S3Transfers(clients, os.environ["BUCKET"])
 handle = partial(app.handle, Services(deployment, transfers, os.environ["SOCKET_URL"]))

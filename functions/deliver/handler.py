@@ -1,12 +1,12 @@
-"""Handles `FlushOutbox` signals from the queue, one at a time so that no conversation waits for another."""
+"""Handles the outbox queue's signals, one at a time so that no conversation waits for another."""
 
 from typing import Any
 
 import msgspec
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from threadcrew.delivery.outbox import flush_outbox
-from threadcrew.domain.task.effects import FlushOutbox
+from threadcrew.app import deliver
+from threadcrew.domain.task.effects import Advance, FlushOutbox
 from threadcrew.engines.aws.bootstrap import in_lambda
 
 deployment = in_lambda(needs=("secretsmanager",))
@@ -14,8 +14,9 @@ deployment = in_lambda(needs=("secretsmanager",))
 
 def handle(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
     (flush,) = event["Records"]
-    signal = msgspec.json.decode(flush["body"], type=FlushOutbox)
-    spent = flush_outbox(
+    body = msgspec.json.decode(flush["body"])
+    signal = msgspec.convert(body, Advance) if "type" in body else msgspec.convert(body, FlushOutbox)
+    spent = deliver.handle(
         deployment, signal, flush["receiptHandle"], lambda: context.get_remaining_time_in_millis() / 1000
     )
     return {"batchItemFailures": [] if spent else [{"itemIdentifier": flush["messageId"]}]}

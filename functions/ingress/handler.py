@@ -10,7 +10,7 @@ from typing import Any
 from threadcrew.engines.aws.bootstrap import in_lambda
 from threadcrew.intake.webhooks import handle_request
 
-deployment = in_lambda(needs=("secretsmanager", "stepfunctions", "sqs"))
+deployment = in_lambda(needs=("secretsmanager", "lambda", "sqs"))
 
 gc.freeze()
 gc.enable()

@@ -7,7 +7,7 @@ from threadcrew.api.mcp import endpoint
 from threadcrew.engines.aws.bootstrap import on_aws
 from threadcrew.engines.aws.clients import BotocoreClients
 
-deployment = on_aws(BotocoreClients(needs=("stepfunctions", "sqs")), os.environ)
+deployment = on_aws(BotocoreClients(needs=("lambda", "sqs")), os.environ)
 
 
 def handle(event: dict[str, Any], _context: object) -> dict[str, Any]:

@@ -11,10 +11,10 @@ import msgspec
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from threadcrew.app.model_worker import Worker
-from threadcrew.domain.task.effects import CheckServer
+from threadcrew.domain.task.effects import CheckServer, StartInWorker
 from threadcrew.engines.aws.bootstrap import in_lambda
 
-worker = Worker(in_lambda(needs=("secretsmanager", "stepfunctions")))
+worker = Worker(in_lambda(needs=("secretsmanager", "sqs")))
 
 gc.freeze()
 gc.enable()
@@ -29,6 +29,8 @@ def handle(event: dict[str, Any], context: LambdaContext) -> object:
 
     if "conversation" in event:
         worker.summarise(event["conversation"], seconds_left)
+    elif event.get("type") == "start":
+        worker.handle(StartInWorker(event["task"], event["run"]), seconds_left)
     elif event.get("type") == "check_server":
         worker.handle(CheckServer(event["server"]), seconds_left)
     elif event.get("type") == "index_knowledge":

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from threadcrew.deployment import Deployment
+from threadcrew.domain.task.effects import Start
 from threadcrew.engines.aws.signals import AwsSignals
 from threadcrew.ports import Converter
 from threadcrew.store import Store
@@ -97,7 +98,9 @@ class Role:
     def __init__(self, function, crew):
         self.used = set()
         self._function, self._crew = function, crew
-        self._signals = AwsSignals(defaultdict(lambda: _Client(self)), NAMES)
+        variables = RESOURCES[logical_id(function)]["Properties"].get("Environment", {}).get("Variables", {})
+        self._names = {key: name for key, name in NAMES.items() if key in variables or key != "MODEL_FUNCTION"}
+        self._signals = AwsSignals(defaultdict(lambda: _Client(self)), self._names)
         self.deployment = Deployment(
             Store(self), _Blobs(self, crew.blobs), self, self, self._read_secret, lambda: crew.clock(), crew.clock.sleep
         )
@@ -110,7 +113,8 @@ class Role:
 
     def send(self, signal):
         self._signals.send(signal)
-        self._crew.send(signal)
+        starts_execution = isinstance(signal, Start) and "MODEL_FUNCTION" not in self._names
+        self._crew.send(Start(signal.task, signal.run) if starts_execution else signal)
 
     def repeat(self, signal, receipt, after_s):
         self._signals.repeat(signal, receipt, after_s)

@@ -12,7 +12,9 @@ from threadcrew.store import Conflict, keys
 
 _FUNCTIONS = {
     effects.Dispatch: "model",
+    effects.StartInWorker: "model",
     effects.FlushOutbox: "deliver",
+    effects.Advance: "deliver",
     effects.WakeHost: "wake",
     effects.SettleConnection: "connection_worker",
     **dict.fromkeys(
@@ -67,7 +69,7 @@ class FaultyDeployment(Simulation):
     def ready(self):
         """All that could start now, each as an invocation and the way to take it off its list."""
         for signal in self.signals:
-            lane = (self, signal.conversation) if isinstance(signal, effects.FlushOutbox) else None
+            lane = (self, signal.conversation) if isinstance(signal, effects.ForDeliver) else None
             function, again = _FUNCTIONS.get(type(signal), "task"), partial(self._retry, signal)
             invocation = Invocation(function, partial(self.act_on, signal), signal, lane, self, again)
             yield invocation, partial(self.signals.remove, signal)
@@ -107,8 +109,8 @@ class FaultyDeployment(Simulation):
             raise InvocationFailed from error
 
     def act_on(self, signal):
-        if isinstance(signal, effects.Dispatch):  # several may be under way, each in a Lambda of its own
-            return self.worker(self).run(signal.task, signal.attempt, lambda: self.time_limit)
+        if isinstance(signal, effects.Dispatch | effects.StartInWorker):  # each runs in a Lambda of its own
+            return self.worker(self).handle(signal, lambda: self.time_limit)
         return super().act_on(signal)
 
     async def ask(self, *call):

@@ -8,7 +8,15 @@ import msgspec
 from threadcrew.domain.connections.access import ListTools, RequestAccess
 from threadcrew.domain.files.conversions import Conversion, PageSource
 from threadcrew.domain.files.jobs import Convert, ConverterJob, Outcome
-from threadcrew.domain.task.effects import Announce, FlushOutbox, HangUp, NotifyHost, PlatformCall, Signal, WakeHost
+from threadcrew.domain.task.effects import (
+    Announce,
+    ForDeliver,
+    HangUp,
+    NotifyHost,
+    PlatformCall,
+    Signal,
+    WakeHost,
+)
 
 CHUNK_BYTES = 256 * 1024
 TRANSFER_LASTS_S = 600
@@ -59,7 +67,7 @@ class Converter(Protocol):
 class Signals(Protocol):
     def send(self, signal: Signal) -> None: ...
 
-    def repeat(self, signal: FlushOutbox | WakeHost, receipt: str, after_s: int) -> None:
+    def repeat(self, signal: ForDeliver | WakeHost, receipt: str, after_s: int) -> None:
         """Makes the queue deliver the signal that is being handled again, after a delay."""
 
     def call_platform_worker(self, call: PlatformCall) -> bytes:

@@ -14,6 +14,7 @@ from threadcrew.agents.models.failover import Sleep
 from threadcrew.agents.models.meter import Meter
 from threadcrew.agents.models.request import Asker, Listener, Prompt, Reply
 from threadcrew.agents.tools import tool_lists
+from threadcrew.app import direct_start
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.bots.trials import Trial
@@ -21,8 +22,9 @@ from threadcrew.domain.federation import clearance
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import CONCIERGE, EMBEDDINGS, TRANSCRIPTION, Model, ModelKey
 from threadcrew.domain.task.attempt_results import Propose, Result
-from threadcrew.domain.task.effects import CheckServer, Dispatch, ForModel, IndexKnowledge, Summarise
+from threadcrew.domain.task.effects import CheckServer, Dispatch, ForModel, IndexKnowledge, StartInWorker, Summarise
 from threadcrew.domain.task.plans import Role
+from threadcrew.domain.task.task import Task
 from threadcrew.domain.usage import Payer
 from threadcrew.features.builds import handover
 from threadcrew.features.schedules import timing
@@ -60,6 +62,9 @@ class Worker:
 
     def handle(self, signal: ForModel, seconds_left: Callable[[], float]) -> None:
         match signal:
+            case StartInWorker():
+                if task := direct_start.claim(self._deployment, signal):
+                    self._run_claimed(task, seconds_left)
             case Dispatch(task_id, attempt):
                 self.run(task_id, attempt, seconds_left)
             case Summarise(conversation):
@@ -70,8 +75,10 @@ class Worker:
                 self.index_knowledge(seconds_left)
 
     def run(self, task_id: str, attempt: int, seconds_left: Callable[[], float]) -> None:
-        if (task := attempts.claim(self._deployment, task_id, attempt)) is None:
-            return
+        if task := attempts.claim(self._deployment, task_id, attempt):
+            self._run_claimed(task, seconds_left)
+
+    def _run_claimed(self, task: Task, seconds_left: Callable[[], float]) -> None:
         job = Job(self._deployment, task, self._models, self._fetch, self._sleep)
         too_slow = phrase("reason.model_timeout")
         run = attempts.see_through(self._deployment, task, _work(job), seconds_left, too_slow, lambda: job.spend.tokens)

@@ -16,8 +16,9 @@ from threadcrew.domain.messages.posts import Posted
 from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.phrases import Phrase, Refusal, phrase
 from threadcrew.domain.settings import CONCIERGE
+from threadcrew.domain.task import direct
 from threadcrew.domain.task.attempt_results import Command, Privacy
-from threadcrew.domain.task.effects import Assemble, FlushOutbox, RetryDeferred, Signal, Start
+from threadcrew.domain.task.effects import Assemble, FlushOutbox, RetryDeferred, Signal
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import Task, task_id
 from threadcrew.domain.text.redaction import redact_platform_tokens
@@ -84,7 +85,7 @@ def _duplicate_of(deployment: Deployment, task: Task, message: Message) -> Recei
     if task.version > 1:
         return Receipt([], task.echoed)
     # Nothing has happened since the first delivery, which may have ended between its commit and its signals.
-    start = [Start(task.id, task.run)] if task.active else []
+    start = [direct.first_signal(task)] if task.active else []
     return Receipt([*start, FlushOutbox(task.address.conversation)], task.echoed)
 
 

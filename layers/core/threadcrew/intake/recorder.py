@@ -13,10 +13,10 @@ from threadcrew.domain.messages.posts import Echo, Notice
 from threadcrew.domain.messages.routing import is_empty, leading_names
 from threadcrew.domain.messages.tombstones import Copy
 from threadcrew.domain.phrases import Phrase, phrase
-from threadcrew.domain.task import steering
+from threadcrew.domain.task import direct, steering
 from threadcrew.domain.task.attempt_results import Command
 from threadcrew.domain.task.basic_rules import held_back, refuse, wake
-from threadcrew.domain.task.effects import Change, Effect, Start, change
+from threadcrew.domain.task.effects import Change, Effect, change
 from threadcrew.domain.task.origins import Scope
 from threadcrew.domain.task.task import State, Task, task_id
 from threadcrew.intake import admission, bursts
@@ -57,7 +57,9 @@ class Recorder:
         task = task.replace(held_until=0 if questions else self._held_until(message))
         task = task.replace(lacks_request=is_empty(message))
         task = steering.offered_to(task, steered) if steered else task
-        started = self._started(held_back(route.taken_by(task)), message)
+        task = held_back(route.taken_by(task))
+        has_turn = transaction.conversation(message.address.conversation).turn is None
+        started = self._started(task.replace(is_direct=has_turn and not route.host and direct.is_plain(task)), message)
         self._open(message, started.task, route.rule, *started.effects)
         self._offer(transaction.rely_on(task), message)
 
@@ -144,7 +146,7 @@ class Recorder:
     def _started(self, task: Task, message: Message) -> Change:
         """Keeps a request as history, and starts its task. A native command is shown to the room as an echo."""
         self._remember(message)
-        start = Start(task.id, task.run)
+        start = direct.first_signal(task)
         if not self._incoming.press:
             return change(task, start)
         echo = Echo(_echo(message), task.press or "")

@@ -132,6 +132,10 @@ class Store(Reader):
         preferences = keys.preferences(task.address.platform, task.author.id)
         return self._prefetch([keys.envelope(task.id), keys.roster(task.scope), keys.bot(task.bot), preferences])
 
+    def expecting_result(self, task_id: str, conversation: str) -> AbstractContextManager[None]:
+        """Prefetches the records that accepting a result reads."""
+        return self._prefetch([keys.task(task_id), keys.conversation(conversation)])
+
     def overdue(self, now: float) -> Overdue:
         names = dict.fromkeys(name for key in self._table.overdue(now) for name in key)
         prefixes = [field.__metadata__[0] for field in Overdue.__annotations__.values()]

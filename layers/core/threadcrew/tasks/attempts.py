@@ -10,7 +10,7 @@ from threadcrew.domain.task import lifecycle
 from threadcrew.domain.task.attempt_results import Result
 from threadcrew.domain.task.task import Task
 from threadcrew.log import log
-from threadcrew.tasks.commits import commit, transition
+from threadcrew.tasks.commits import commit_and_send, transition
 from threadcrew.tasks.transaction import Transaction
 
 _TIME_TO_HAND_IN_S = 15
@@ -24,7 +24,7 @@ def claim(deployment: Deployment, task_id: str, attempt: int) -> Task | None:
         claimed = task and transaction.apply(lifecycle.claim(task, attempt, transaction.now, transaction.limits))
         return claimed if claimed != task else None
 
-    if (task := commit(deployment, work)[0]) is None:
+    if (task := commit_and_send(deployment, work)) is None:
         log.info("attempt not wanted", task=task_id, attempt=attempt)
     return task
 

@@ -109,7 +109,7 @@ def restart(task: Task) -> Change:
     """Starts a new run. The old execution, if it still waits, is woken to find itself stale and exit."""
     if not task.active:
         return wake(task)
-    return change(task.replace(run=task.run + 1), Start(task.id, task.run + 1)).then(wake)
+    return change(task.replace(run=task.run + 1, is_direct=False), Start(task.id, task.run + 1)).then(wake)
 
 
 def may_pass_on(task: Task, most_hops: int) -> bool:

@@ -21,6 +21,18 @@ class Start(Record, frozen=True):
     run: int
 
 
+class StartInWorker(Start, frozen=True, tag="start"):
+    """Has the model function begin a direct task. A sender that cannot invoke it starts the execution instead."""
+
+
+class Advance(Record, frozen=True, tag="advance"):
+    """Has the deliver function accept a direct task's result, and start an execution if the task is unfinished."""
+
+    conversation: str
+    task: str
+    run: int
+
+
 class Wake(Record, frozen=True):
     token: str
     move: Literal["accept", "finish"] = "accept"
@@ -218,12 +230,13 @@ class WakeHost(Record, frozen=True):
     after_s: int = 0
 
 
-ForModel = Dispatch | Summarise | CheckServer | IndexKnowledge
+ForDeliver = FlushOutbox | Advance
+ForModel = StartInWorker | Dispatch | Summarise | CheckServer | IndexKnowledge
 ForPlatformWorker = Gather | Assemble | RetryDeferred | RunSchedule | RunTrigger | FlushPeerOutbox | CopyFile
 ForInstallationWorker = Check | CheckAbsent | Evict
 ForSockets = NotifyHost | Announce | HangUp
 ForWorkers = ForModel | ForPlatformWorker | ForInstallationWorker | SettleConnection
-Signal = Start | Wake | FlushOutbox | WakeHost | ForWorkers | ForSockets
+Signal = Start | Wake | ForDeliver | WakeHost | ForWorkers | ForSockets
 """Sent after the commit. A signal carries ids only, and may vanish or arrive twice."""
 
 

@@ -19,6 +19,7 @@ from threadcrew.domain.task import (
     approvals,
     attempt_end,
     basic_rules,
+    direct,
     outages,
     remote_steps,
     steering,
@@ -71,7 +72,7 @@ def wait(task: Task, token: str, now: float, limits: Limits, timeout_s: int = 0)
 
     The execution fixes `timeout_s` before it knows the task, so it is also woken if it would miss a reminder.
     """
-    move = next_move(task, now, limits)
+    task, move = task.replace(is_direct=False), next_move(task, now, limits)
     has_result = task.state is State.RUNNING and task.attempt and task.attempt.result
     if has_result or move.move not in ("turn", "step", "await") or move.wait_s < timeout_s:
         return change(task, Wake(token))
@@ -138,7 +139,8 @@ def claim(task: Task, number: int, now: float, limits: Limits) -> Change:
 def renew(task: Task, number: int, now: float, limits: Limits) -> Change:
     if not holds(task, number):
         return change(task)
-    return change(task.attempted(lease_until=now + limits.lease_s, claimed=True))
+    renewed = task.attempted(lease_until=now + limits.lease_s, claimed=True)
+    return direct.hand_on(renewed) if task.active and direct.is_slow(task, now, limits) else change(renewed)
 
 
 def transcribe(task: Task, number: int, transcript: Transcript, *, acts: bool) -> Change:
@@ -165,7 +167,7 @@ def note_opened(task: Task, file: File) -> Change:
 def finish(task: Task, number: int, result: Result, now: float) -> Change:
     if not holds(task, number):
         return change(task)
-    return basic_rules.returned(task, result if task.draft else bounded(result), now)
+    return basic_rules.returned(task, result if task.draft else bounded(result), now).then(direct.hand_on)
 
 
 def room_opened(task: Task, room: Address | None, now: float) -> Change:

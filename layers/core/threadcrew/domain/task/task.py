@@ -222,6 +222,8 @@ class Task(Record, frozen=True):
     run: int = 1
     token: str | None = None
     """The Step Functions task token of the execution that waits for this task to change."""
+    is_direct: bool = False
+    """Set while the model function is in charge of the task, which has no execution."""
     step: int = 0
     attempt: Attempt | None = None
     tooling: Tooling | None = None

@@ -10,7 +10,16 @@ import msgspec
 
 from threadcrew.domain.connections.access import ListTools, RequestAccess
 from threadcrew.domain.record import Record
-from threadcrew.domain.task.effects import FlushOutbox, ForSockets, PlatformCall, Signal, Start, Wake, WakeHost
+from threadcrew.domain.task.effects import (
+    ForDeliver,
+    ForSockets,
+    PlatformCall,
+    Signal,
+    Start,
+    StartInWorker,
+    Wake,
+    WakeHost,
+)
 from threadcrew.engines.aws.clients import Clients, ignoring
 from threadcrew.engines.aws.sockets import GatewaySockets
 from threadcrew.engines.routing import worker_for
@@ -27,6 +36,8 @@ class AwsSignals:
     @ignoring(*_NOTHING_LEFT_TO_DO)
     def send(self, signal: Signal) -> None:
         match signal:
+            case StartInWorker() if "MODEL_FUNCTION" in self._environment:
+                self._invoke("MODEL_FUNCTION", signal)
             case Start(task, run):
                 self._clients["stepfunctions"].start_execution(
                     stateMachineArn=self._environment["STATE_MACHINE"],
@@ -37,11 +48,12 @@ class AwsSignals:
                 self._clients["stepfunctions"].send_task_success(taskToken=token, output=json.dumps({"move": move}))
             case _ if worker := worker_for(signal):
                 self._invoke(f"{worker.upper()}_FUNCTION", signal)
-            case FlushOutbox(conversation):
+            case _ if isinstance(signal, ForDeliver):
+                group = hashlib.sha256(signal.conversation.encode()).hexdigest()  # SQS allows 128 ASCII characters
                 self._clients["sqs"].send_message(
                     QueueUrl=self._environment["OUTBOX_QUEUE"],
                     MessageBody=msgspec.json.encode(signal).decode(),
-                    MessageGroupId=hashlib.sha256(conversation.encode()).hexdigest(),  # SQS allows 128 ASCII characters
+                    MessageGroupId=group,
                     MessageDeduplicationId=uuid.uuid4().hex,
                 )
             case WakeHost(host, task, attempt, after_s):
@@ -53,8 +65,8 @@ class AwsSignals:
             case _ if isinstance(signal, ForSockets):
                 tell(GatewaySockets(self._clients), signal)
 
-    def repeat(self, signal: FlushOutbox | WakeHost, receipt: str, after_s: int) -> None:
-        queue = self._environment["OUTBOX_QUEUE" if isinstance(signal, FlushOutbox) else "WAKE_QUEUE"]
+    def repeat(self, signal: ForDeliver | WakeHost, receipt: str, after_s: int) -> None:
+        queue = self._environment["OUTBOX_QUEUE" if isinstance(signal, ForDeliver) else "WAKE_QUEUE"]
         self._clients["sqs"].change_message_visibility(QueueUrl=queue, ReceiptHandle=receipt, VisibilityTimeout=after_s)
 
     def call_platform_worker(self, call: PlatformCall) -> bytes:

@@ -8,16 +8,15 @@ from typing import Any
 
 import msgspec
 
-from threadcrew.app import execution, restart
+from threadcrew.app import deliver, execution, restart
 from threadcrew.app.installation_worker import handler as installation_worker
 from threadcrew.app.model_worker import Worker
 from threadcrew.app.platform_worker import handler as platform_worker
 from threadcrew.app.state_machine import InvocationFailed, StateMachine
 from threadcrew.app.sweeper import sweep
-from threadcrew.delivery.outbox import flush_outbox
 from threadcrew.domain.bots.trials import Trial
 from threadcrew.domain.record import Record
-from threadcrew.domain.task.effects import FlushOutbox, ForModel, ForSockets, Signal, Start, Wake, WakeHost
+from threadcrew.domain.task.effects import ForDeliver, ForModel, ForSockets, Signal, Start, Wake, WakeHost
 from threadcrew.engines.embedded.alarms import LogWatch
 from threadcrew.engines.embedded.models import SharedModels
 from threadcrew.engines.embedded.sockets import OpenSockets
@@ -77,7 +76,7 @@ class Engine:
             "connection_worker": self.call_connection_worker,
         }
         self._log_watch = LogWatch()
-        self._repeats: dict[FlushOutbox | WakeHost, str] = {}
+        self._repeats: dict[ForDeliver | WakeHost, str] = {}
         self._held: list[Signal] | None = []
 
     def start(self) -> None:
@@ -111,22 +110,22 @@ class Engine:
         if self._held is not None:
             return self._held.append(signal)
         match signal:
+            case _ if worker := worker_for(signal):
+                self._workers[worker].submit(partial(self._entry_points[worker], signal), signal)
             case Start(task, run):
                 self._workers["task"].submit(partial(self._machine.start, task, run))
             case Wake(token, move):
                 self._workers["task"].submit(partial(self._machine.wake, token, move))
-            case _ if worker := worker_for(signal):
-                self._workers[worker].submit(partial(self._entry_points[worker], signal), signal)
-            case FlushOutbox(conversation):
-                platform = conversation.partition(":")[0]
-                self._posters[platform].submit(partial(self._deliver, signal), conversation, signal)
+            case _ if isinstance(signal, ForDeliver):
+                platform = signal.conversation.partition(":")[0]
+                self._posters[platform].submit(partial(self._deliver, signal), signal.conversation, signal)
             case WakeHost():
                 self._wake_host(signal)
             case _ if isinstance(signal, ForSockets):
                 tell(self.sockets, signal)
         return None
 
-    def repeat(self, signal: FlushOutbox | WakeHost, receipt: str, after_s: int) -> None:
+    def repeat(self, signal: ForDeliver | WakeHost, receipt: str, after_s: int) -> None:
         """Sends the signal again after a delay, replacing any pending repeat of the same signal."""
 
         def again() -> None:
@@ -165,8 +164,8 @@ class Engine:
     def _run_installation_worker(self, signal: Signal) -> None:
         installation_worker.handle(self.deployments["installation_worker"], msgspec.to_builtins(signal))
 
-    def _deliver(self, flush: FlushOutbox) -> None:
-        flush_outbox(self.deployments["deliver"], flush, "", _countdown("deliver"))
+    def _deliver(self, signal: ForDeliver) -> None:
+        deliver.handle(self.deployments["deliver"], signal, "", _countdown("deliver"))
 
     def _wake_host(self, wake: WakeHost) -> None:
         if wake.after_s:
