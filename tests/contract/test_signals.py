@@ -12,7 +12,7 @@ from tests.stack import on_both_engines, until
 from threadcrew.domain.messages.posts import Notice, Post
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import HostKeys
-from threadcrew.domain.task.effects import Announce, Dispatch, FlushOutbox, HangUp, NotifyHost, Start, Wake
+from threadcrew.domain.task.effects import Announce, Dispatch, FlushOutbox, HangUp, NotifyHost, Start, StartInWorker, Wake
 from threadcrew.platforms.web.inbound import address
 
 pytestmark = on_both_engines
@@ -25,6 +25,7 @@ def test_a_signal_that_comes_twice_or_for_what_has_gone_does_no_harm(stack):
     store, signals = stack.deployment.store, stack.deployment.signals
     (task,) = (each for each in store.tasks.unfinished() if each.request_id == said.id and each.active)
     for signal in (
+        StartInWorker(task.id, task.run),
         Start(task.id, task.run),
         Dispatch(task.id, task.attempts),
         Wake("spent"),

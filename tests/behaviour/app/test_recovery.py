@@ -8,7 +8,7 @@ from threadcrew.app import execution
 from threadcrew.app.sweeper import sweep
 from threadcrew.domain.task import lifecycle
 from threadcrew.domain.task.attempt_results import Result
-from threadcrew.domain.task.effects import Dispatch, FlushOutbox, Start, Wake
+from threadcrew.domain.task.effects import Advance, Dispatch, FlushOutbox, Start, Wake
 from threadcrew.tasks.commits import transition
 
 CHAIN = "@researcher @writer @editor the report"
@@ -22,9 +22,12 @@ def die(_call):
     raise Killed
 
 
-@pytest.mark.parametrize("lost", [Start, Dispatch, Wake, FlushOutbox], ids=lambda kind: kind.__name__)
+@pytest.mark.parametrize("lost", [Start, Dispatch, Advance, Wake, FlushOutbox], ids=lambda kind: kind.__name__)
 def test_the_sweeper_makes_up_for_a_lost_signal(crew, chat, lost):
-    said = crew.tell(chat, "hello", hold=lost)
+    said = crew.tell(chat, "hello", hold=Start)
+    if lost in (Dispatch, Wake):  # only a task with an execution has these
+        crew.signals[:] = [Start(crew.task(said).id, 1)]
+    crew.settle(hold=(Advance, Wake) if lost is Advance else lost)  # in Discord, history is fetched first
     crew.signals.clear()
     crew.wait(200, sweeper=False)
     assert not chat.posts
@@ -147,7 +150,7 @@ def test_a_finished_task_leaves_nothing_due(crew, chat):
 
 
 def test_a_state_change_its_audit_event_and_its_posts_are_one_transaction(crew, web):
-    said = crew.tell(web, "hello", hold=Wake)
+    said = crew.tell(web, "hello", hold=Advance)
     transactions = []
     crew.table.after_write = transactions.append
     crew.settle(hold=FlushOutbox)

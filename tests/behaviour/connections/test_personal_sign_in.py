@@ -7,7 +7,7 @@ from tests.behaviour.connections.accounts import LINK, READ, WRITE, asking, link
 from tests.fakes.models import Use
 from tests.fakes.oauth import Browser, code_on
 from threadcrew.app import restart
-from threadcrew.domain.task.effects import Start, Wake
+from threadcrew.domain.task.effects import Advance, Start, Wake
 
 DM = {"room": ALICES_DM["slack"]}
 
@@ -82,8 +82,8 @@ def test_a_stolen_link_and_its_code_connect_nobody(crew, slack, accounts):
 def test_a_sign_in_that_overtakes_the_wait_is_not_missed(crew, slack, accounts):
     crew.tell(slack, "connections add notes")
     code = code_on(Browser(crew).sign_in(links(slack)[-1][1], "alice"))
-    said = crew.tell(slack, "@researcher read my notes", hold=Wake, **DM)
-    crew.tell(slack, f"connections confirm {code}", hold=Wake)
+    said = crew.tell(slack, "@researcher read my notes", hold=(Advance, Wake), **DM)
+    crew.tell(slack, f"connections confirm {code}", hold=(Advance, Wake))
     crew.settle()
     assert (slack.texts(said)[-1], len(links(slack))) == ("the notes of alice", 1)
 

@@ -189,6 +189,8 @@ def day_with_an_agent():
         agent, host = Agent.on(crew, person.do("POST", "/tokens", {"label": "editor"})["token"]), FakeHost(crew)
         crew.clock.now += 2 * 3600
         agent("list_bots")
+        agent("ask", bot="writer", text="hello", wait_s=1)
+        crew.settle()
         crew.sockets.listen(person.do("POST", "/sockets")["url"])
         host.pair()
         host.connect()

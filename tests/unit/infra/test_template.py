@@ -79,12 +79,13 @@ def test_each_function_may_signal_what_it_has_to_and_no_more(resources):
         "platform_worker",
         "connection_worker",
         "peers",
+        "deliver",
     }
     assert allowed(resources, "states:SendTaskSuccess") == WORKERS
     assert allowed(resources, "sqs:SendMessage", "WakeBuffer") == {"task", "sweeper", "model"}
     assert allowed(resources, "sqs:SendMessage", "Outbox") == WORKERS | {"connection_worker"}
     assert allowed(resources, "execute-api:ManageConnections") == WORKERS - {"model"}
-    assert allowed(resources, "lambda:InvokeFunction", "ModelFunction") == {"api", "task", "sweeper"}
+    assert allowed(resources, "lambda:InvokeFunction", "ModelFunction") == {"ingress", "mcp", "api", "task", "sweeper"}
     assert allowed(resources, "lambda:InvokeFunction", "CourierFunction") == WORKERS - {"platform_worker"} | {"hooks"}
     assert allowed(resources, "lambda:InvokeFunction", "ConverterFunction") == {
         "model",

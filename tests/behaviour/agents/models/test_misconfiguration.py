@@ -7,7 +7,7 @@ import pytest
 from tests.applying import apply
 from tests.fakes.models import BROKEN, KEY, Refuse
 from tests.simulation import BOTS, MODEL, PREVIEW_URL
-from threadcrew.domain.task.effects import Dispatch, Wake
+from threadcrew.domain.task.effects import Advance, Dispatch, Wake
 from threadcrew_infra.config.schema import Config
 from threadcrew_infra.operations.model_checks import finding
 
@@ -63,7 +63,7 @@ def test_a_change_that_does_not_mend_it_costs_one_more_try(crew, web, use):
 def test_a_task_that_pauses_just_after_apply_has_looked_goes_on_too(crew, web, use):
     model = use(api_key=WRONG_KEY)
     said = crew.tell(web, "hello", hold=Dispatch)
-    crew.settle(hold=Wake)
+    crew.settle(hold=(Advance, Wake))
     crew.configure(models={"default": model | {"api_key": KEY}})
     crew.settle()
     assert crew.task(said).state == "paused"

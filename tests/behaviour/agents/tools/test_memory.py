@@ -7,7 +7,7 @@ import pytest
 from tests.crews import planned, question, will_plan
 from tests.fakes.models import BROKEN, Refuse, Use, Uses, echo
 from threadcrew.domain.bots.bot import MAX_MEMORIES, Memory
-from threadcrew.domain.task.effects import Wake
+from threadcrew.domain.task.effects import Advance, Wake
 
 
 def remember(text="We deploy on Fridays.", about="room"):
@@ -142,7 +142,7 @@ def test_nothing_is_kept_until_an_answer_is_accepted(crew, slack):
 
 def test_a_bot_that_is_deleted_meanwhile_gets_no_new_memory(crew, slack):
     crew.model.queue("writer", remember(), "Noted.")
-    said = crew.tell(slack, "@writer hello", hold=(Wake,))
+    said = crew.tell(slack, "@writer hello", hold=(Advance, Wake))
     crew.configure(bots={"editor": {}})
     crew.settle()
     assert (slack.statuses(said)[-1], kept(crew)) == ("done", [])
