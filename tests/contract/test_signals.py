@@ -12,7 +12,16 @@ from tests.stack import on_both_engines, until
 from threadcrew.domain.messages.posts import Notice, Post
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.settings import HostKeys
-from threadcrew.domain.task.effects import Announce, Dispatch, FlushOutbox, HangUp, NotifyHost, Start, StartInWorker, Wake
+from threadcrew.domain.task.effects import (
+    Announce,
+    Dispatch,
+    FlushOutbox,
+    HangUp,
+    NotifyHost,
+    Start,
+    StartInWorker,
+    Wake,
+)
 from threadcrew.platforms.web.inbound import address
 
 pytestmark = on_both_engines

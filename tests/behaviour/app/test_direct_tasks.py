@@ -97,7 +97,11 @@ def test_a_task_that_may_not_be_dispatched_is_paused_by_an_execution(crew, web, 
     crew.tell(web, "one")
     acted.clear()
     said = crew.tell(web, "two")
-    assert (acted[:3], crew.task(said).state, len(crew.model.calls)) == ([StartInWorker, Advance, Start], State.PAUSED, 1)
+    assert (acted[:3], crew.task(said).state, len(crew.model.calls)) == (
+        [StartInWorker, Advance, Start],
+        State.PAUSED,
+        1,
+    )
 
 
 def test_a_command_in_a_result_is_carried_out_by_an_execution(crew, slack):
