@@ -43,6 +43,9 @@ PROTECTIONS = {
     "an attempt is claimed once": Protection(
         2, "domain.task.lifecycle:claim", "task.attempt.claimed", "False", "queue signal freeze"
     ),
+    "a direct task is begun once": Protection(
+        2, "app.direct_start:_is_unbegun", " and not task.attempts", "", "queue signal freeze"
+    ),
     "looking for a post in doubt": Protection(
         2, "delivery.attempt:DeliveryAttempt.call", "look() if was_in_doubt else ", "", "slack"
     ),

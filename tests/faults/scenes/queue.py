@@ -4,7 +4,7 @@ No request may lose its place, or overtake an earlier one.
 """
 
 from tests.faults.scenes.scene import Scene
-from threadcrew.domain.task.effects import Dispatch
+from threadcrew.domain.task.effects import Dispatch, StartInWorker
 
 
 class Queue(Scene):
@@ -25,7 +25,7 @@ class Queue(Scene):
     def _dispatch_again(self):
         """One of an unfinished task's, however old."""
         active = [task.id for task in self._tasks().values() if task.active]
-        if sent := [each for each in self.crew.sent if isinstance(each, Dispatch) and each.task in active]:
+        if sent := [each for each in self.crew.sent if isinstance(each, Dispatch | StartInWorker) and each.task in active]:
             self.chaos.note("signal doubled", signal := self.chance.choice(sent))
             self.crew.signals.append(signal)
 
