@@ -17,6 +17,7 @@ from tests.stack import ENGINES, Stack
 from threadcrew.accounts import sign_ins
 from threadcrew.domain.people.accounts import OWNER
 from threadcrew.store.reader import END_OF_TIME
+from threadcrew_infra.api import Api
 from threadcrew_infra.operations import doctor
 from threadcrew_infra.operations.deep import scratch
 
@@ -100,7 +101,7 @@ def post_to(found, platform):
 
 
 def test_a_sound_stack_passes_and_is_left_as_it_was(stack):
-    store, before = stack.deployment.store, holdings(stack)
+    store, before, began = stack.deployment.store, holdings(stack), stack.deployment.clock()
     posts, logged = [len(chat.posts) for chat in stack.chats], set(stack.log_lines())
     ran = stack.run("doctor", "--deep")
     lines = ran.stdout.partition("clean-up")[0].splitlines()
@@ -113,7 +114,7 @@ def test_a_sound_stack_passes_and_is_left_as_it_was(stack):
     assert [len(chat.posts) - 1 for chat in stack.chats] == posts
     assert holdings(stack) == before
     assert [line for line in set(stack.log_lines()) - logged if "ERROR" in line or "undeliverable" in line] == []
-    (file,) = {file.id for task in store.tasks.finished() for file in task.files}
+    (file,) = {file.id for task in store.tasks.finished(began) for file in task.files}
     stack.sweep()
     assert (store.files.get(file), store.files.rendition(file)) == (None, None)
 
@@ -183,7 +184,7 @@ def test_an_interrupted_run_cleans_up(stack, interruption):
 @only_embedded
 def test_what_a_killed_run_has_left_goes_once_it_cannot_be_running(stack, monkeypatch):
     before, killed = holdings(stack), scratch.Scratch(stack.owner)
-    api = scratch.Api(stack.url, killed.token())
+    api = Api(stack.url, killed.token())
     with api.http:
         killed.bot(api, "default")
     left = holdings(stack)
@@ -274,3 +275,18 @@ def test_a_start_is_called_cold_only_where_lambda_has_logged_one(stack, deep):
     stack.model.reply = starting
     cold, _, warm = deep(stack)["times"]["detail"].partition("; and ")
     assert (cold.endswith("cold, starting ModelFunction"), warm.endswith(" warm")) == (True, True)
+
+
+@only_on_the_emulators
+def test_a_missing_state_machine_is_found_by_a_request_that_needs_it(stack, deep):
+    machines = stack.aws["stepfunctions"]
+    (listed,) = machines.list_state_machines()["stateMachines"]
+    machine = machines.describe_state_machine(stateMachineArn=listed["stateMachineArn"])
+    machines.delete_state_machine(stateMachineArn=listed["stateMachineArn"])
+    try:
+        found = deep(stack, "--wait", 10)
+    finally:
+        machines.create_state_machine(**{name: machine[name] for name in ("name", "definition", "roleArn")})
+    first = next(found[check] for check in ("answer", "chain") if check in failures(found))
+    says(first, "StateMachineDoesNotExist", "FailedExecutions")
+    assert found[post_to(found, "slack")]["status"] == "ok"
