@@ -26,7 +26,7 @@ class Ingress:
             return None
         if response.status_code == httpx2.codes.OK:
             return response.content
-        if response.status_code == httpx2.codes.REQUEST_ENTITY_TOO_LARGE:
+        if response.status_code == httpx2.codes.CONTENT_TOO_LARGE:
             log.error("An event is lost, because it is too large for %s.", path)
             return b""
         log.warning("An event is not stored yet: %s answered with status %d.", path, response.status_code)

@@ -129,6 +129,7 @@ def knowledge(bench, documents):
     for n in range(documents):
         (folder / f"{n}.md").write_text(f"# Page {n}\n\n{prose(2000)} {'lighthouse' * (n == 1)}")
     bench.configure(bots={"librarian": {"knowledge": ["handbook"]}})
+    until(lambda: bench.store.indexes.job().due_at is None)
 
 
 def change_a_document(bench, _):
