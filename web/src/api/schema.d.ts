@@ -1193,7 +1193,7 @@ export interface paths {
         };
         /**
          * Download a file
-         * @description It comes as an `application/octet-stream` attachment, until its message is recalled or deleted. For a file from another deployment, this may answer 503 `file_on_its_way` after 15 seconds, 503 `file_unreachable`, 409 `file_damaged`, or 404 `no_such_file` if that deployment has left.
+         * @description It comes as an `application/octet-stream` attachment, until its message is recalled or deleted. For a file from another deployment, this may answer 503 `file_on_its_way` after 15 seconds, 503 `file_unreachable`, 503 `file_untrusted` for a wrong TLS certificate, 409 `file_damaged`, or 404 `no_such_file` if that deployment has left.
          */
         get: operations["download_api_v1_rooms__room__messages__message__files__file__get"];
         put?: never;
