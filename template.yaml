@@ -26,8 +26,14 @@ Parameters:
     Type: String
     Default: ""
     Description: An image built from infra/listener.Dockerfile, to run the listener on Fargate. Leave it empty for none.
+  SnapStart:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Start the model function from a snapshot, for about $4 a month and $0.14 for 1,000 cold starts.
 
 Conditions:
+  HasSnapStart: !Equals [!Ref SnapStart, "true"]
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasListener: !Not [!Equals [!Ref ListenerImage, ""]]
   HasDashboard: !Equals [!Ref WithDashboard, "true"]
@@ -37,7 +43,7 @@ Globals:
     Runtime: python3.13
     Handler: handler.handle
     Architectures: [!Ref Architecture]
-    MemorySize: 512
+    MemorySize: 512  # a core comes with 1,769 MB. The part `cold` of `make bench` weighs the sizes on an answer's path
     Layers: [!Ref CoreLayer]
     Tags: &tag-map {threadcrew: !Ref AWS::StackName}
     LoggingConfig:
@@ -318,12 +324,12 @@ Resources:
     Properties:
       CodeUri: functions/ingress
       Role: !GetAtt IngressRole.Arn
-      MemorySize: 1024  # memory buys CPU, and a cold start has to fit in Slack's three seconds
+      MemorySize: 1769  # it mostly computes, so a whole core costs little more, and Slack waits for three seconds
       Timeout: 10
       Environment:
         Variables:
           PLATFORM_KEY: !GetAtt PlatformKey.Id
-          MODEL_FUNCTION: !Ref ModelFunction
+          MODEL_FUNCTION: &model-function !If [HasSnapStart, !Ref ModelAlias, !Ref ModelFunction]
           PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
           INSTALLATION_WORKER_FUNCTION: !Ref StewardFunction
       Events:
@@ -398,7 +404,7 @@ Resources:
       Environment:
         Variables:
           CONVERTER_FUNCTION: !Ref ConverterFunction
-          MODEL_FUNCTION: !Ref ModelFunction
+          MODEL_FUNCTION: *model-function
           SOCKET_URL: &socket-url !Sub wss://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/v1
           PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
           INSTALLATION_WORKER_FUNCTION: !Ref StewardFunction
@@ -419,7 +425,7 @@ Resources:
       Timeout: 29
       Environment:
         Variables:
-          MODEL_FUNCTION: !Ref ModelFunction
+          MODEL_FUNCTION: *model-function
           PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
       Events:
         Mcp:
@@ -466,16 +472,21 @@ Resources:
       Timeout: 20
       Environment:
         Variables:
-          MODEL_FUNCTION: !Ref ModelFunction
+          MODEL_FUNCTION: *model-function
           PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
 
   ModelFunction:
     Type: AWS::Serverless::Function
+    Metadata: {cfn-lint: {config: {ignore_checks: [W2530]}}}  # it overlooks ModelVersion
     Properties:
       CodeUri: functions/model
       Role: !GetAtt ModelRole.Arn
       Layers: [!Ref ModelsLayer]
-      EphemeralStorage: {Size: 2048}  # for copies of the largest indexes of knowledge
+      MemorySize: 1024  # halves the seconds of a cold start's imports. More would be paid for while a model answers
+      EphemeralStorage:  # for copies of the largest indexes of knowledge. SnapStart allows only 512 MB
+        Size: !If [HasSnapStart, 512, 2048]
+      SnapStart:
+        ApplyOn: !If [HasSnapStart, PublishedVersions, None]
       Timeout: 900
       EventInvokeConfig: &no-retries
         MaximumRetryAttempts: 0  # the task counts and retries its own attempts
@@ -486,6 +497,32 @@ Resources:
           CONNECTION_WORKER_FUNCTION: !Ref ConnectionWorkerFunction
           CONVERTER_FUNCTION: !Ref ConverterFunction
           PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
+
+  ModelVersion:  # not SAM's AutoPublishAlias, which takes no condition
+    Type: AWS::Lambda::Version
+    Condition: HasSnapStart
+    Properties:
+      FunctionName: !Ref ModelFunction
+      # Each release changes a layer. That publishes a new version, and deletes the old one with its billed snapshot.
+      Description: !Sub ${CoreLayer} ${ModelsLayer}
+
+  ModelAlias:
+    Type: AWS::Lambda::Alias
+    Condition: HasSnapStart
+    Properties:
+      Name: live
+      FunctionName: !Ref ModelFunction
+      FunctionVersion: !GetAtt ModelVersion.Version
+
+  ModelAliasInvokeConfig:
+    Type: AWS::Lambda::EventInvokeConfig
+    Condition: HasSnapStart
+    DependsOn: ModelAlias
+    Properties:
+      FunctionName: !Ref ModelFunction
+      Qualifier: live
+      MaximumRetryAttempts: 0
+      MaximumEventAgeInSeconds: 120
 
   CourierFunction:
     Type: AWS::Serverless::Function
@@ -559,7 +596,7 @@ Resources:
       CodeUri: functions/deliver
       Role: !GetAtt DeliverRole.Arn
       Layers: [!Ref ChatLayer]
-      MemorySize: 1024  # rendering the longest answer takes seconds
+      MemorySize: 1280  # for cold starts and long answers. More would be paid for while a platform answers
       Timeout: 40
       Environment:
         Variables:
@@ -637,7 +674,7 @@ Resources:
       Timeout: 55
       Environment:
         Variables:
-          MODEL_FUNCTION: !Ref ModelFunction
+          MODEL_FUNCTION: *model-function
           PLATFORM_WORKER_FUNCTION: !Ref CourierFunction
           INSTALLATION_WORKER_FUNCTION: !Ref StewardFunction
           CONNECTION_WORKER_FUNCTION: !Ref ConnectionWorkerFunction
@@ -762,7 +799,10 @@ Resources:
                 Resource: &state-machine !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${AWS::StackName}-task
               - {Effect: Allow, Action: dynamodb:Query, Resource: !Sub "${Table.Arn}/index/lists"}
               - &read-platform-key {Effect: Allow, Action: secretsmanager:GetSecretValue, Resource: !GetAtt PlatformKey.Id}
-              - &call-model {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt ModelFunction.Arn}
+              - &call-model
+                Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !If [HasSnapStart, !Ref ModelAlias, !GetAtt ModelFunction.Arn]
               - &call-platform-worker {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt CourierFunction.Arn}
               - &call-installation-worker {Effect: Allow, Action: lambda:InvokeFunction, Resource: !GetAtt StewardFunction.Arn}
 

@@ -2,14 +2,18 @@
 
 from typing import Any
 
-import msgspec
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from threadcrew.engines.aws.initialisation import initialising
 
-from threadcrew.app import deliver
-from threadcrew.domain.task.effects import Advance, FlushOutbox
-from threadcrew.engines.aws.bootstrap import in_lambda
+with initialising():
+    import msgspec
+    from aws_lambda_powertools.utilities.typing import LambdaContext
 
-deployment = in_lambda(needs=("secretsmanager",))
+    from threadcrew.app import deliver, preloading
+    from threadcrew.domain.task.effects import Advance, FlushOutbox
+    from threadcrew.engines.aws.bootstrap import in_lambda
+
+    deployment = in_lambda(needs=("secretsmanager",))
+    preloading.for_posts(deployment)
 
 
 def handle(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:

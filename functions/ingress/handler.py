@@ -1,19 +1,14 @@
 """The platforms' webhooks, and the health check."""
 
-import gc
-
-# Nearly all that a cold start allocates lives as long as the process, so looking through it for garbage is waste.
-gc.disable()
-
 from typing import Any
 
-from threadcrew.engines.aws.bootstrap import in_lambda
-from threadcrew.intake.webhooks import handle_request
+from threadcrew.engines.aws.initialisation import initialising
 
-deployment = in_lambda(needs=("secretsmanager", "lambda", "sqs"))
+with initialising():
+    from threadcrew.engines.aws.bootstrap import in_lambda
+    from threadcrew.intake.webhooks import handle_request
 
-gc.freeze()
-gc.enable()
+    deployment = in_lambda(needs=("secretsmanager", "lambda", "sqs"))
 
 
 def handle(event: dict[str, Any], _context: object) -> dict[str, Any]:

@@ -1,26 +1,28 @@
 """The model function: runs an attempt, writes a summary or indexes knowledge, all asynchronously, or tries a model."""
 
-import gc
-
-# Nearly all that a cold start allocates lives as long as the process, so looking through it for garbage is waste.
-gc.disable()
-
 from typing import Any
 
-import msgspec
-from aws_lambda_powertools.utilities.typing import LambdaContext
+from threadcrew.engines.aws.initialisation import initialising, is_for_a_snapshot, per_environment
 
-from threadcrew.app.model_worker import Worker
-from threadcrew.domain.task.effects import CheckServer, StartInWorker
-from threadcrew.engines.aws.bootstrap import in_lambda
+with initialising():
+    import msgspec
+    from aws_lambda_powertools.utilities.typing import LambdaContext
 
-worker = Worker(in_lambda(needs=("secretsmanager", "sqs")))
+    from threadcrew.app import preloading
+    from threadcrew.app.model_worker import Worker
+    from threadcrew.domain.task.effects import CheckServer, StartInWorker
+    from threadcrew.engines.aws.bootstrap import in_lambda
 
-gc.freeze()
-gc.enable()
+    deployment = per_environment(lambda: in_lambda(needs=("secretsmanager", "sqs")))
+    own_worker = per_environment(lambda: Worker(deployment()))
+    if is_for_a_snapshot():
+        preloading.for_every_provider()
+    else:
+        preloading.for_models(deployment())
 
 
 def handle(event: dict[str, Any], context: LambdaContext) -> object:
+    worker = own_worker()
     if "try_model" in event:
         return msgspec.to_builtins(worker.try_model(event["try_model"]))
 

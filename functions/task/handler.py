@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from threadcrew.app import execution
-from threadcrew.engines.aws.bootstrap import in_lambda
+from threadcrew.engines.aws.initialisation import initialising
 
-deployment = in_lambda(needs=("apigatewaymanagementapi", "lambda", "stepfunctions", "sqs"))
+with initialising():
+    from threadcrew.app import execution
+    from threadcrew.engines.aws.bootstrap import in_lambda
+
+    deployment = in_lambda(needs=("apigatewaymanagementapi", "lambda", "stepfunctions", "sqs"))
 
 
 def handle(event: dict[str, Any], _context: object) -> dict[str, Any]:

@@ -4,7 +4,11 @@ import json
 import os
 import subprocess
 import time
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import psutil
 
 from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.emulated.emulators import REGION, ROOT_KEY
@@ -20,21 +24,14 @@ class Runtime:
 
     def invoke(self, function, event, variables=None):
         """Starts the function cold under the runtime client, and returns its reply to the event."""
+        with self.started(function, variables) as running:
+            return running.invoke(event)
+
+    def started(self, function, variables=None, **from_lambda):
         configuration = self._configuration(function)
-        with _RuntimeApi(event, configuration) as api, (self._home / "log").open("w+") as log:
-            options = self._options(function, configuration, variables)
-            options["env"]["AWS_LAMBDA_RUNTIME_API"] = f"127.0.0.1:{api.server_port}"
-            command = [PYTHON, "-BP", "-m", "awslambdaric", function.handler]
-            with subprocess.Popen(command, stdout=log, stderr=log, **options) as client:
-                try:
-                    deadline = time.monotonic() + _GIVE_UP_AFTER_S
-                    while api.outcome is None and client.poll() is None and time.monotonic() < deadline:
-                        api.handle_request()
-                finally:
-                    client.kill()
-            log.seek(0)
-            assert api.outcome == "invocation/sample/response", f"{api.outcome}: {api.reply}\n{log.read()}"
-        return api.reply
+        options = self._options(function, configuration, variables)
+        options["env"] |= from_lambda
+        return RunningFunction(function.handler, configuration, self._home / "log", **options)
 
     def run(self, function, script, *arguments):
         """Runs a script in the function's place, and returns the JSON of its last line."""
@@ -72,21 +69,49 @@ class Runtime:
         return {"cwd": path[0], "env": from_lambda | to_the_emulators | own, "stdin": subprocess.DEVNULL}
 
 
+class RunningFunction(ExitStack):
+    """A function's process under the runtime client, which takes one event after another."""
+
+    def __init__(self, handler, configuration, log, env, **options):
+        super().__init__()
+        self._api = self.enter_context(_RuntimeApi(configuration))
+        self._log = self.enter_context(log.open("w+"))
+        env = env | {"AWS_LAMBDA_RUNTIME_API": f"127.0.0.1:{self._api.server_port}"}
+        command = [PYTHON, "-BP", "-m", "awslambdaric", handler]
+        self.process = self.enter_context(psutil.Popen(command, stdout=self._log, stderr=self._log, env=env, **options))
+        self.callback(lambda: self.process.poll() is None and self.process.kill())
+
+    def invoke(self, event, on_ready=lambda: None):
+        """Returns the reply to the event. `on_ready` is called when the function asks for it, after initialising."""
+        api, deadline = self._api, time.monotonic() + _GIVE_UP_AFTER_S
+        api.event, api.on_ready, api.outcome = event, on_ready, None
+        while api.outcome is None and self.process.poll() is None and time.monotonic() < deadline:
+            api.handle_request()
+        assert api.outcome == "invocation/sample/response", f"{api.outcome}: {api.reply}\n{self.log()}"
+        return api.reply
+
+    def log(self):
+        return Path(self._log.name).read_text()
+
+
 class _RuntimeApi(HTTPServer):
-    """Hands out one event, and keeps what the client says next: a response, or an error of its start or its call."""
+    """Hands out an event, and keeps what the client says next: a response, or an error of its start or its call."""
 
     timeout = 0.1
 
-    def __init__(self, event, configuration):
+    def __init__(self, configuration):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.event, self.configuration = event, configuration
-        self.outcome = self.reply = None
+        self.configuration = configuration
+        self.event = self.on_ready = self.outcome = self.reply = None
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        if self.path == "/2018-06-01/runtime/restore/next":  # SnapStart would take its snapshot here
+            return self._send(200, {}, b"")
         if self.path != "/2018-06-01/runtime/invocation/next":
             return self.send_error(404)
+        self.server.on_ready()
         configuration = self.server.configuration
         headers = {
             "Content-Type": "application/json",

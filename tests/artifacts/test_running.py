@@ -10,6 +10,7 @@ import pytest
 from tests.artifacts.builds import FUNCTIONS
 from tests.documents import saved
 from tests.fakes.providers import APIS, FakeModels
+from threadcrew.domain.bots.trials import Trial
 from threadcrew.domain.files.conversions import Conversion
 from threadcrew.domain.files.jobs import Convert, ConverterReply, ConverterRequest
 from threadcrew.domain.files.made_files import Made, Order, Part
@@ -40,8 +41,8 @@ def test_all_that_a_function_may_import_later_comes_from_its_own_layers(runtime,
     assert found["version"] == [3, 13]
     assert Path(found["files"]["handler" if name == "web" else "threadcrew"]).is_relative_to(runtime.build)
     borrowed = [file for file in found["files"].values() if file and "site-packages" in file]
-    # requests prefers simplejson where there is one, and the runtime client brings it on Lambda too.
-    assert [file for file in borrowed if "simplejson" not in file] == []
+    # requests prefers simplejson where there is one, and the runtime client brings it on Lambda too, with its hooks.
+    assert [file for file in borrowed if "simplejson" not in file and "snapshot_restore_py" not in file] == []
 
 
 def test_the_model_function_gets_an_answer_from_each_provider(runtime):
@@ -51,6 +52,12 @@ def test_the_model_function_gets_an_answer_from_each_provider(runtime):
         answers = runtime.run(FUNCTIONS["model"], PROBES / "ask_models.py", *configs)
     assert len(answers) >= 3
     assert set(answers) == {"writer answers: hello"}
+
+
+def test_the_model_function_works_after_snapstarts_hooks(runtime):
+    with runtime.started(FUNCTIONS["model"], AWS_LAMBDA_INITIALIZATION_TYPE="snap-start") as restored:
+        trial = msgspec.convert(restored.invoke({"try_model": "default"}), Trial)
+    assert trial.words is None
 
 
 def test_the_deliver_function_renders_for_each_platform(runtime):

@@ -28,6 +28,7 @@ import psutil
 
 from tests.applying import apply
 from tests.bench import costs, documents, embedded, files, memory, peers, quotas, scale, summary, tables, waits, web
+from tests.bench.cold import mention
 from tests.bench.features import growth
 from tests.bench.knowledge import speed as knowledge
 from tests.bench.rounds import ROUNDS, WARM_UP, in_turns
@@ -182,7 +183,7 @@ PARTS = {"speed": speed, "peers": peers.measure, "files": files.measure, "web": 
 PARTS |= {"scale": scale.measure, "quotas": quotas.measure, "documents": documents.measure}
 PARTS |= {"tables": tables.measure, "summary": summary.measure}
 PARTS |= {"embedded": embedded.beside_the_emulators, "burst": embedded.burst, "million": embedded.million}
-PARTS |= {"knowledge": knowledge.measure, "waits": waits.measure, "features": growth.measure}
+PARTS |= {"knowledge": knowledge.measure, "waits": waits.measure, "features": growth.measure, "cold": mention.measure}
 
 
 def main(*parts):

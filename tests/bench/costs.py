@@ -66,10 +66,7 @@ class Meter:
                 milliseconds, megabytes = map(int, report.groups())
                 seconds = milliseconds / 1000
                 used.update(lambda_requests=1, lambda_seconds=seconds, lambda_gb_seconds=seconds * megabytes / 1024)
-        machines = stack.aws["stepfunctions"]
-        for execution in machines.list_executions(stateMachineArn=stack.resources["StateMachine"])["executions"]:
-            history = machines.get_execution_history(executionArn=execution["executionArn"])["events"]
-            used["transitions"] += 2 + sum(event["type"].endswith("StateEntered") for event in history)  # start and end
+        used["transitions"] += transitions(stack.aws["stepfunctions"], stack.resources["StateMachine"])
         return used
 
     def during(self, rounds, act):
@@ -100,6 +97,14 @@ def metered_stack(folder, **limits):
         meter = Meter(stack)
         meter.during(3, lambda: answer_in_slack(stack))
         yield stack, meter
+
+
+def transitions(machines, machine):
+    count = 0
+    for execution in machines.list_executions(stateMachineArn=machine)["executions"]:
+        history = machines.get_execution_history(executionArn=execution["executionArn"])["events"]
+        count += 2 + sum(event["type"].endswith("StateEntered") for event in history)  # start and end
+    return count
 
 
 def _billed(service, operation, request, reply_bytes):

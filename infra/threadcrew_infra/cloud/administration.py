@@ -47,7 +47,10 @@ class AwsAdministration(Administration):
         if not self.stack.outputs:
             raise Problem(f"{name} is not deployed ({self.stack.status}). Run `threadcrew deploy --stack {name}`.")
         self.resources = stacks.resources()
-        deployment = on_aws(self, {name: self.resources[id_] for name, id_ in _RESOURCES.items()})
+        self._variables = {name: self.resources[id_] for name, id_ in _RESOURCES.items()}
+        if alias := self.resources.get("ModelAlias"):  # with SnapStart
+            self._variables["MODEL_FUNCTION"] = alias
+        deployment = on_aws(self, self._variables)
         urls = local_urls or (self.stack.outputs["Url"], self.stack.outputs["PreviewUrl"])
         super().__init__(name, deployment, *urls, option=option)
         self.is_local = self.is_emulated = local_urls is not None
@@ -70,7 +73,7 @@ class AwsAdministration(Administration):
         return "Running functions have it within a minute."
 
     def try_model(self, name: str) -> Trial:
-        request = {"FunctionName": self.resources["ModelFunction"], "Payload": json.dumps({"try_model": name})}
+        request = {"FunctionName": self._variables["MODEL_FUNCTION"], "Payload": json.dumps({"try_model": name})}
         outcome = json.load((reply := self["lambda"].invoke(**request))["Payload"])
         if "FunctionError" in reply:
             fix = f"See {self.log_place}, and run {self.command('deploy')}."

@@ -62,6 +62,7 @@ def deploy(
     log_days: Annotated[int | None, typer.Option(metavar="N", help="The days to keep logs. At first: 30.")] = None,
     architecture: Annotated[Architecture | None, typer.Option(help="The functions' CPU. At first: arm64.")] = None,
     listener_image: ListenerImage = None,
+    snap_start: Annotated[bool | None, typer.Option(help="Start models from a snapshot, for $4 a month.")] = None,
     yes: Yes = False,
 ) -> None:
     """Create or update a stack in your AWS account, and apply the configuration.
@@ -70,8 +71,8 @@ def deploy(
     registers with Telegram and Discord. If it fails or is interrupted, run it again.
 
     Options keep their values until you give others. They set the template's parameters AlarmEmail, WithDashboard,
-    LogDays, Architecture and ListenerImage. --log-days takes the numbers that CloudWatch does, --alarm-email works once
-    AWS's mail is confirmed, and --listener-image takes an arm64 image.
+    LogDays, Architecture, ListenerImage and SnapStart. --log-days takes the numbers that CloudWatch does, --alarm-email
+    works once AWS's mail is confirmed, and --listener-image takes an arm64 image.
     """
     from threadcrew_infra.config.stdio import refuse_on_aws
 
@@ -88,7 +89,8 @@ def deploy(
         "LogDays": log_days,
         "ListenerImage": listener_image,
     }
-    given["WithDashboard"] = None if dashboard is None else str(dashboard).lower()
+    switches = {"WithDashboard": dashboard, "SnapStart": snap_start}
+    given |= {name: str(is_on).lower() for name, is_on in switches.items() if is_on is not None}
     parameters = stack_update.checked({name: str(value) for name, value in given.items() if value is not None})
     with explained():
         account = Account()

@@ -12,7 +12,8 @@ def note_request(params, context, **_):
 def note_call(model, http_response, context, **_):
     service = model.service_model.service_name
     request = json.loads(context["metered"]) if service == "dynamodb" else None
-    reply_bytes = 0 if model.has_streaming_output else len(http_response.content)  # reading a stream would use it up
+    is_stream = model.has_streaming_output or model.has_event_stream_output
+    reply_bytes = 0 if is_stream else len(http_response.content)  # reading a stream would use it up
     call = {"service": service, "operation": model.name, "request": request, "reply_bytes": reply_bytes}
     with (Path.home() / "calls.jsonl").open("a") as calls:
         calls.write(json.dumps(call) + "\n")

@@ -34,7 +34,7 @@ def test_a_stacks_life_beside_another(stack, run, account, built, monkeypatch, t
     assert "is not deployed" in on_aws("doctor").error
     del built["Resources"]["Faulty"]
     options = "--alarm-email", "ops@example.invalid", "--log-days", 7, "--no-dashboard", "--architecture", "x86_64"
-    deployed = on_aws("deploy", "--yes", *options)
+    deployed = on_aws("deploy", "--yes", "--no-snap-start", *options)
     assert deployed.code == 0, deployed.err
     copy_state_machine(account, "second")
     second = AwsAdministration(account, "second")

@@ -233,7 +233,14 @@ def test_the_generated_secrets_are_as_they_were_released(resources):
 
 
 def test_no_parameter_or_variable_holds_a_secret(template):
-    assert set(template["Parameters"]) == {"Architecture", "AlarmEmail", "WithDashboard", "LogDays", "ListenerImage"}
+    assert set(template["Parameters"]) == {
+        "Architecture",
+        "AlarmEmail",
+        "WithDashboard",
+        "LogDays",
+        "ListenerImage",
+        "SnapStart",
+    }
     assert "{{resolve:" not in json.dumps(template)
 
 
@@ -300,7 +307,8 @@ def test_every_name_has_the_stacks_in_it_so_that_stacks_can_share_an_account():
         "BucketName",
         "RoleName",
     )
-    names = [each.get("Properties", {}).get(key) for each in RESOURCES.values() for key in keys]
+    shared = [each for each in RESOURCES.values() if each["Type"] != "AWS::Lambda::Alias"]  # named within its function
+    names = [each.get("Properties", {}).get(key) for each in shared for key in keys]
     names = list(filter(None, names))
     assert names
     assert all("AWS::StackName" in json.dumps(name) for name in names)

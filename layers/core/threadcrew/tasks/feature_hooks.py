@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from threadcrew.deployment import Deployment
 from threadcrew.domain.builds.project import Version
+from threadcrew.domain.hosts.host import runs_on_host
 from threadcrew.domain.messages.conversations import Conversation
 from threadcrew.domain.task.attempt_results import Report
 from threadcrew.domain.task.effects import Change, Effect
 from threadcrew.domain.task.task import State, Task
 from threadcrew.store import Batch
-from threadcrew.tasks import host_charges
 
 
 def with_echo_held(change: Change) -> Change:
@@ -59,4 +59,7 @@ def routed(batch: Batch, before: Task | None, task: Task, effects: list[Effect])
 
 
 def after_commit(deployment: Deployment, before: Task, after: Task) -> None:
-    host_charges.charge(deployment, before, after)
+    if before.host_usage or runs_on_host(before):
+        from threadcrew.tasks import host_charges
+
+        host_charges.charge(deployment, before, after)
