@@ -4,8 +4,8 @@ This module holds the part `speed`, which runs on the emulated stack:
 
 - Mention to answer runs from sending a signed Slack webhook to the post's arrival at the fake, with an instant model.
   The baseline in `bare/` runs on the same emulators: a webhook, one transaction, three empty Lambda tasks, one task
-  token, one queue message and one post. ministack waits 50 ms for the output of a function that prints nothing, which
-  slows the baseline and not us. So a second baseline prints a line in each function.
+  token, one queue message and one post. Each of its functions prints a line, as ours do, since ministack waits 50 ms
+  for the output of one that prints nothing.
 - A step on a host uses the host's `openai` runtime, and the same model as the bot in Lambda. The idle host's memory is
   its resident size after an `openai` step and an `acp` step.
 - `cold_start.py` describes the cold start.
@@ -59,16 +59,16 @@ def mention_to_answer(stack, bare):
         path, headers, body = slack.webhook((said := slack.say("What is new?")).body)
         return timed(said, api + path, headers=headers | {"content-type": "application/json"}, content=body)
 
-    def bare_path(log):
+    def bare_path():
         said = slack.say("What is new?")
         post = {
             "url": f"{slack.url}/api/chat.postMessage",
             "headers": {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"},
             "fields": {"channel": said.place.room, "thread_ts": said.place.thread, "text": "An answer."},
         }
-        return timed(said, f"{bare.api_url}/webhook", json={"post": post, "log": log})
+        return timed(said, f"{bare.api_url}/webhook", json={"post": post, "log": True})
 
-    contenders = {"ours": ours, "bare": lambda: bare_path(log=False), "logging": lambda: bare_path(log=True)}
+    contenders = {"ours": ours, "bare": bare_path}
     in_turns(WARM_UP, **contenders)
     return in_turns(ROUNDS, **contenders)
 
@@ -155,8 +155,7 @@ def measure(stack):
     bare = deploy(stack.aws, HERE / "bare", "bare")
     warm = mention_to_answer(stack, bare)
     ms = {name: f"{seconds * 1000:.0f} ms" for name, seconds in warm.items()}
-    yield "mention to answer ÷ bare path", warm["ours"] / warm["bare"], 1.5, f"{ms['ours']} ÷ {ms['bare']}"
-    yield "  ÷ bare path that logs a line", warm["ours"] / warm["logging"], None, f"{ms['ours']} ÷ {ms['logging']}"
+    yield "mention to answer ÷ bare path that logs", warm["ours"] / warm["bare"], 1.5, f"{ms['ours']} ÷ {ms['bare']}"
     yield "model request, KB", stack.model.calls[0].size / 1000, 8, "a plain question"
     step, idle_mb = on_a_host(stack)
     ms = {name: f"{seconds * 1000:.0f} ms" for name, seconds in step.items()}

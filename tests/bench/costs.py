@@ -7,8 +7,9 @@
 - A write to an index counts twice, and a deleted item is taken to be 2 KB.
 - Lambda is taken to keep five long polls open on each queue.
 
-The estimates leave out the model's price and the time spent waiting for it, cold starts, storage, free tiers and the
-listener on Fargate. The run prints what each is made of. Most of an idle month is secrets and alarms.
+The estimates leave out the model's price, cold starts, storage, free tiers and the listener on Fargate. Only the
+streamed answer includes time spent waiting for the model. The run prints what each is made of. Most of an idle month is
+secrets and alarms.
 """
 
 import json
@@ -27,6 +28,7 @@ import msgspec
 
 from tests.fakes.chat import Sent
 from tests.fakes.iam import RESOURCES
+from tests.fakes.models import Slowly
 from tests.sites import preview_of
 from tests.stack import Stack, until
 from threadcrew.domain.people.installations import CHECK_EVERY_S
@@ -40,6 +42,7 @@ IMAGE = Sent("photo.png", bytes(1_000_000), "image/png")
 PAGE_BYTES = 100_000
 REFRESH_S = 1  # and as long between rounds, so that each reads its settings and secrets again, as rare traffic does
 POLLS_AN_HOUR = 5 * 3600 / 20  # Lambda keeps five long polls of 20 s open on an idle queue
+MODEL_S, STREAMS = 10, 2
 SLOWER_BY = 4  # Lambda gives 512 MB under a third of a processor
 
 
@@ -152,6 +155,10 @@ def answer_in_slack(stack, files=()):
     until(lambda: not stack.deployment.store.overdue(time.time() + 3600).conversations)
 
 
+def stream_slowly(stack):
+    stack.model.reply = Slowly(*[0.5, "Some more words. "] * 2 * MODEL_S)
+
+
 def answer_in(stack, chat):
     """In Discord, the platform worker first reads what we have not heard of the thread."""
     assert stack.outcome(chat, stack.tell(chat, "What is new?")) == "done"
@@ -182,8 +189,11 @@ def measure(folder):
         viewed = each(OTHERS, lambda: stack.http.get(preview).raise_for_status()) + Counter(http_requests=1)
         installations = list(stack.deployment.store.installations.all())
         checks = _times(each(OTHERS, lambda: _check(stack, installations)), 3600 / CHECK_EVERY_S)
-    yield "1,000 answers, $", 1000 * dollars(answer), 0.30, f"each: {_remark(answer)}"
+        stream_slowly(stack)
+        streamed = each(STREAMS, lambda: answer_in_slack(stack)) + Counter(http_requests=2)
+    yield "1,000 answers, $", 1000 * dollars(answer), 0.15, f"each: {_remark(answer)}"
     yield f"  if Lambda is {SLOWER_BY} times slower", 1000 * dollars(answer, SLOWER_BY), None, ""
+    yield f"  streamed for {MODEL_S} s", 1000 * dollars(streamed), None, f"each: {_remark(streamed)}"
     yield "  with a 1 MB image", 1000 * dollars(with_image), None, f"each: {_remark(with_image)}"
     yield "  in a Discord thread", 1000 * dollars(in_discord), None, f"each: {_remark(in_discord)}"
     yield "1,000 requests to a preview, $", 1000 * dollars(viewed), None, f"each: {_remark(viewed)}"

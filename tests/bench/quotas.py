@@ -14,13 +14,11 @@ from typing import NamedTuple
 
 from tests.bench import costs
 from tests.fakes.iam import RESOURCES
-from tests.fakes.models import Slowly
 from threadcrew.domain.settings import Limits
 from threadcrew.engines.aws.dynamo import DUE_SHARDS, LIST_SHARDS
 from threadcrew.store.keys import USAGE_SHARDS
 
 RATES = 1, 100, 1000
-MODEL_S, ROUNDS = 10, 2
 PARTITION_WRITES, PARTITION_READS = 1000, 3000
 
 
@@ -57,12 +55,14 @@ AWS = [  # in us-east-1
     ),
     Quota("usage counts", "writes to USAGE", USAGE_SHARDS * PARTITION_WRITES, "USAGE_SHARDS"),
     Quota("one installation's record", "reads of INSTALLATION", PARTITION_READS, "more installations"),
-    Quota("state transitions", "transitions", 1500, "quota"),
-    Quota("StartExecution", "StartExecution", 300, "quota"),
-    Quota("SendTaskSuccess", "SendTaskSuccess", 500, "quota"),
     Quota("Lambda requests", "lambda_requests", 10_000, "rises with concurrency"),
     Quota("API Gateway", "http_requests", 10_000, "quota"),
     Quota("Secrets Manager", "secret_refreshes", 10_000, "limits.refresh_s"),
+]
+EXECUTIONS = [
+    Quota("state transitions", "transitions", 1500, "quota"),
+    Quota("StartExecution", "StartExecution", 300, "quota"),
+    Quota("SendTaskSuccess", "SendTaskSuccess", 500, "quota"),
 ]
 PLATFORMS = [
     Quota("Slack reactions.remove", "slack reactions.remove", 20 / 60, "each workspace"),
@@ -77,24 +77,29 @@ PLATFORMS = [
 
 
 def _used(stack, meter):
-    """By an answer in Slack, with the calls that the other platforms get for one of theirs."""
-    stack.model.reply = Slowly(*[0.5, "Some more words. "] * 2 * MODEL_S)
-    used = meter.each(ROUNDS, partial(costs.answer_in_slack, stack)) + Counter(http_requests=2)
+    """By an answer in Slack, with the calls that the other platforms get for one of theirs.
+
+    Of these, only an answer in a Discord thread has an execution, since its history is fetched first.
+    """
+    costs.stream_slowly(stack)
+    used = meter.each(costs.STREAMS, partial(costs.answer_in_slack, stack)) + Counter(http_requests=2)
     for chat in (stack.telegram, stack.discord):
         there = meter.each(1, partial(costs.answer_in, stack, chat))
         used.update({name: count for name, count in there.items() if name.startswith(chat.name)})
+        used.update({quota.counts: there[quota.counts] for quota in EXECUTIONS if chat is stack.discord})
     return used + Counter(secret_refreshes=used["lambda_seconds"] / Limits().refresh_s)
 
 
 def measure(folder):
     with costs.metered_stack(folder) as (stack, meter):
         used = _used(stack, meter)
-    answers = {quota: quota.per_second / used[quota.counts] for quota in (*AWS, *PLATFORMS)}
-    for title, quotas in (("AWS", AWS), ("a platform", PLATFORMS)):
+    answers = {quota: quota.per_second / used[quota.counts] for quota in (*AWS, *EXECUTIONS, *PLATFORMS)}
+    for title, quotas in (("AWS", AWS), ("with an execution each", EXECUTIONS), ("a platform", PLATFORMS)):
         yield f"answers a second: {title}", min(map(answers.get, quotas)), None, "a calculation"
         for quota in sorted(quotas, key=answers.get):
             uses = f"uses {used[quota.counts]:.3g} of {quota.per_second:.5g}; {quota.remedy}"
             yield f"  {quota.name}", answers[quota], None, uses
+    del used["transitions"]  # a plain answer has none
     for rate in RATES:
         passed = sum(answers[quota] < rate for quota in AWS)
         yield f"{rate:,} a second, $ an hour", 3600 * rate * costs.dollars(used), None, f"past {passed} of AWS's limits"
