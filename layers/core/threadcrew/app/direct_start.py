@@ -44,7 +44,8 @@ def _dispatched(transaction: Transaction, task: Task) -> Change:
     now, limits = transaction.now, transaction.limits
     if task.state is not State.RUNNING or not direct.is_plain(task) or direct.is_slow(task, now, limits):
         raise _NotPlain
-    sent = lifecycle.pause_at_budget(task, limits) or dispatch(transaction, task)
+    with transaction.store.expecting_dispatch(task):
+        sent = lifecycle.pause_at_budget(task, limits) or dispatch(transaction, task)
     if [each for each in sent.effects if not isinstance(each, Audit)] != [Dispatch(task.id, sent.task.attempts)]:
         raise _NotPlain
     return sent

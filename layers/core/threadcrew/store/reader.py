@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 END_OF_TIME = 1e11
 
-_prefetched: ContextVar[dict[Key, bytes | None]] = ContextVar("prefetched")
+_prefetched: ContextVar[dict[Key, list[bytes | None]]] = ContextVar("prefetched")
 
 
 class Reader:
@@ -23,9 +23,9 @@ class Reader:
 
     @contextmanager
     def _prefetch(self, many: list[Key]) -> Iterator[None]:
-        """Reads these keys in one batch. Each result serves only the first `_get`, so a retry reads afresh."""
-        found = self._table.get_many(many)
-        token = _prefetched.set({key: found.get(key) for key in many})
+        """Reads these keys in one batch. Each listing of a key serves one `_get`, so a retry reads afresh."""
+        found = self._table.get_many(list(dict.fromkeys(many)))
+        token = _prefetched.set({key: [found.get(key)] * many.count(key) for key in many})
         try:
             yield
         finally:
@@ -33,7 +33,7 @@ class Reader:
 
     def _get(self, key: Key, kind: type[T]) -> T | None:
         prefetched = _prefetched.get(None)
-        body = prefetched.pop(key) if prefetched and key in prefetched else self._table.get(key)
+        body = prefetched[key].pop() if prefetched and prefetched.get(key) else self._table.get(key)
         return None if body is None else msgspec.json.decode(body, type=kind)
 
     def _get_many(self, many: list[Key], kind: type[T]) -> Iterator[T]:

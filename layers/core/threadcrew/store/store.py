@@ -127,6 +127,11 @@ class Store(Reader):
         deferred = keys.deferred(queue_id(address, message.author.id))
         return self._prefetch([*place, keys.task_room(room), *own, deferred])
 
+    def expecting_dispatch(self, task: Task) -> AbstractContextManager[None]:
+        """Prefetches the records that a dispatch checks. The author's is read for their access, and for their cap."""
+        author = keys.person(identity(task.address.platform, task.author.id))
+        return self._prefetch([keys.installation(task.address.installation_key), author, author])
+
     def expecting_step(self, task: Task) -> AbstractContextManager[None]:
         """Prefetches the records that a step reads as it begins."""
         preferences = keys.preferences(task.address.platform, task.author.id)
