@@ -3,9 +3,9 @@
 It counts what one answer uses, as `costs.py` does, while the model streams for ten seconds. It then divides each limit
 by that count. The limits are AWS's defaults in us-east-1, and have not been compared with an account's.
 
-Past the limits in `docs/performance.md` come Step Functions' starts at 150 answers a second (raise the quota), the
-index shards of `store/archive.py` at 174 (add shards, with a migration), and the reads of one installation's record at
-300 (use several installations).
+Past the limits in `docs/performance.md` come Step Functions' starts at 150 answers a second, for those that have an
+execution (raise the quota), the index shards of `store/archive.py` at 174 (add shards, with a migration), and the reads
+of one installation's record at 300 (use several installations).
 """
 
 from collections import Counter

@@ -10,6 +10,7 @@ from tests.fakes.host import FakeHost
 from tests.fakes.models import BROKEN, REPORT, THOUGHT, Refuse, Use, echo
 from tests.fakes.prompts import texts_in
 from tests.faults.chaos import Invocation
+from threadcrew.domain.task.effects import Dispatch, StartInWorker
 from threadcrew.wire import messages
 
 MARK = r"mark\dx\d+"
@@ -71,6 +72,8 @@ class Model:
 
     def __call__(self, call):
         dispatch, seen = self._chaos.current.about, "\n".join((call.system, call.user, *call.outputs, *call.notes))
+        if isinstance(dispatch, StartInWorker):  # it dispatches a task's first attempt itself
+            dispatch = Dispatch(dispatch.task, 1)
         if call.bot == "checker":
             return echo(call)
         if not re.search(MARK, _request_in(call.user)):

@@ -25,7 +25,8 @@ class Queue(Scene):
     def _dispatch_again(self):
         """One of an unfinished task's, however old."""
         active = [task.id for task in self._tasks().values() if task.active]
-        if sent := [each for each in self.crew.sent if isinstance(each, Dispatch | StartInWorker) and each.task in active]:
+        dispatches = (each for each in self.crew.sent if isinstance(each, Dispatch | StartInWorker))
+        if sent := [each for each in dispatches if each.task in active]:
             self.chaos.note("signal doubled", signal := self.chance.choice(sent))
             self.crew.signals.append(signal)
 

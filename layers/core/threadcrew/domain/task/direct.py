@@ -15,7 +15,7 @@ def is_plain(task: Task) -> bool:
     """Whether the task asks one of our own bots for one answer, with nothing to fetch or to settle first."""
     is_one_answer = len(task.steps) == 1 and task.current.role is Role.ANSWER and "." not in task.bot
     is_held_up = task.needs or task.lacks_request or task.may_answer or task.features.offer
-    return is_one_answer and not (is_held_up or task.plan or task.attempts)
+    return is_one_answer and not (is_held_up or task.plan)
 
 
 def first_signal(task: Task) -> Start:
