@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-import httpx
+import httpx2
 
 from threadcrew.accounts import oidc
 from threadcrew.app.alarms import WARNING_SHARE
@@ -97,9 +97,9 @@ def platform(stack: Administration, name: str, url: str | None) -> Iterator[Find
 
 def _address(stack: Administration) -> Iterator[Finding]:
     try:
-        httpx.get(f"{stack.url}/health", timeout=20, trust_env=not is_local(stack.url)).raise_for_status()
+        httpx2.get(f"{stack.url}/health", timeout=20, trust_env=not is_local(stack.url)).raise_for_status()
         yield ok("address", f"{stack.url} answers")
-    except httpx.HTTPError as error:
+    except httpx2.HTTPError as error:
         fix = f"Check your network, and then the errors in {stack.log_place}."
         yield failed("address", f"{stack.url}/health does not answer ({type(error).__name__})", fix)
 
@@ -108,9 +108,9 @@ def _previews(stack: Administration) -> Iterator[Finding]:
     """Requests an unknown preview, which shows that the function runs and can read the table."""
     url = stack.preview_url
     try:
-        reply = httpx.get(f"{url}/{'0' * 64}/", timeout=20, trust_env=not is_local(url))
+        reply = httpx2.get(f"{url}/{'0' * 64}/", timeout=20, trust_env=not is_local(url))
         fault = None if reply.content == UNKNOWN.body else f"status {reply.status_code}"
-    except httpx.HTTPError as error:
+    except httpx2.HTTPError as error:
         fault = type(error).__name__
     if fault:
         fix = f"Check your network, and then the errors in {stack.log_place}."
