@@ -1,12 +1,14 @@
 """A plain answer has no execution, until it turns out to be slow, to fail or to have more steps."""
 
 import asyncio
+from itertools import cycle, islice
 
 import pytest
 
 from tests.behaviour.app.test_recovery import Killed, die
 from tests.fakes.models import Use
 from threadcrew.app import deliver
+from threadcrew.app.model_worker import Worker
 from threadcrew.domain.task.effects import Advance, Dispatch, FlushOutbox, Start, StartInWorker, Wake
 from threadcrew.domain.task.task import State
 
@@ -129,3 +131,37 @@ def test_a_result_that_could_not_be_accepted_is_tried_again_without_the_sweeper(
         said = crew.tell(web, "hello")
     crew.wait(3, sweeper=False)
     assert web.texts(said) == ["concierge answers: hello"]
+
+
+def test_an_answer_that_was_stored_before_a_stop_is_posted_once(crew, slack):
+    said = crew.tell(slack, "hello", hold=Advance)
+    crew.tell(slack, "stop", after=said, hold=Advance)
+    crew.settle()
+    assert (slack.texts(said).count("concierge answers: hello"), crew.unfinished()) == (1, [])
+
+
+def test_an_advance_that_waits_behind_a_postponed_post_is_overtaken_by_the_sweeper(crew, slack):
+    first = crew.tell(slack, "one", hold=Advance)
+    crew.tell(slack, "two", "bob", first, hold=Advance)
+    crew.wait(91, hold=Advance)
+    answers = ["concierge answers: one", "concierge answers: two"]
+    assert slack.texts(first) == answers
+    crew.settle()
+    assert (slack.texts(first), len(crew.model.calls)) == (answers, 2)
+
+
+def test_a_queue_passes_its_turn_through_executions_so_that_lambda_sees_no_loop(crew, slack, acted):
+    """Lambda stops a chain of about 16 invocations through Lambda and SQS, and does not follow an execution."""
+    crew.configure(limits={"waiting_per_author": 20, "waiting_per_bot": 20})
+    first = crew.tell(slack, "@writer first", hold=Start)
+    for bot in islice(cycle(("editor", "writer")), 19):  # requests for the same bot would be one burst
+        crew.tell(slack, f"@{bot} next", "bob", first, hold=Start)
+    crew.settle()
+    assert (acted.count(StartInWorker), acted.count(Advance), len(crew.model.calls)) == (1, 1, 20)
+
+
+def test_a_model_function_that_never_starts_ends_in_a_pause_with_the_reason(crew, web, monkeypatch):
+    monkeypatch.setattr(Worker, "handle", lambda *_: None)
+    said = crew.tell(web, "hello")
+    crew.wait(460)
+    assert (crew.task(said).state, len(web.texts(said))) == (State.PAUSED, 1)
