@@ -1,7 +1,7 @@
 """Times a cold start: a fresh interpreter's imports, clients and first signed event, with bytecode.
 
-Our ingress reads its settings and key, looks the author up, stores the message, invokes the model function and signals the
-outbox. Bolt's Lambda adapter calls `auth.test`, acknowledges, and invokes a function for its lazy listener.
+Our ingress reads its settings and key, looks the author up, stores the message, invokes the model function and signals
+the outbox. Bolt's Lambda adapter calls `auth.test`, acknowledges, and invokes a function for its lazy listener.
 
 The ratio varies by about 0.06 between runs. Half of our time is botocore's import, which Bolt pays too, and a tenth is
 the import of our own modules.
