@@ -23,10 +23,10 @@ OPTIONAL_SCOPES = {
     "im:chat.members:write_only": "nobody is invited to a task room",
     "contact:user.base:readonly": "some people have no name",
     "contact:user.employee:readonly": "admins and people who have left are not recognised",
-    "contact:user.email:readonly": "bots lack authors' addresses",
+    "contact:user.email:readonly": "bots lack authors' e-mail addresses",
     READS_ITSELF: "the app's events cannot be checked",
 }
-"""What happens without each."""
+"""The optional scopes, each with what is lost without it."""
 EVENTS = (inbound.RECEIVED, inbound.RECALLED, inbound.REACTED, inbound.JOINED, inbound.DEPARTED)
 """Feishu documents no event for an edit, so none is listed."""
 CALLBACK = inbound.PRESSED

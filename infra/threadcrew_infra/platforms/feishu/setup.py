@@ -26,7 +26,7 @@ _NO_BOT, _NO_SCOPE = 11205, 99991672
 _BUSY = (1, 1000040343)
 _ENABLED, _GRANTED = 2, 1
 _PUBLISH = "publish a version, and have an admin approve it"
-_IMPORT = f"Add that under the app's Permissions & Scopes, {_PUBLISH}."
+_IMPORT = f"Add the missing scopes under the app's Permissions & Scopes, {_PUBLISH}."
 _WEBHOOK_EXPORTS = """\
     export FEISHU_ENCRYPT_KEY=…    # make one under "Events & Callbacks" (事件与回调), "Encryption Strategy" (加密策略)
     export FEISHU_VERIFICATION_TOKEN=…    # from the same page
@@ -137,7 +137,7 @@ class FeishuSetup(Setup):
         yield from _scopes(granted)
         if self.app.dials_out:
             self.prepare_to_listen()
-            yield ok("feishu long connection", "Feishu offers one")
+            yield ok("feishu long connection", "Feishu accepts a long connection")
         elif url:
             yield self._challenge(url + PATH, connect)
         application = _Application()
@@ -147,7 +147,7 @@ class FeishuSetup(Setup):
         yield self._owners(application.creator_id)
 
     def _events(self, application: _Application, connect: str) -> Finding:
-        """Only a warning, since Feishu takes no subscription before the stack has the app's secrets."""
+        """Warn of missing events. Feishu takes no subscription before the stack has the app's secrets."""
         subscribed = set()
         if application.online_version_id:
             path = f"application/v6/applications/me/app_versions/{application.online_version_id}"
@@ -156,17 +156,17 @@ class FeishuSetup(Setup):
         if missing := [each for each in permissions.EVENTS if each not in subscribed]:
             fix = f"Subscribe as {connect} describes, and publish a version."
             return warning("feishu events", f"the published version lacks {', '.join(missing)}", fix)
-        return ok("feishu events", f"the published version has all. Only a press proves {permissions.CALLBACK}")
+        return ok("feishu events", f"the published version has every event. Only a press proves {permissions.CALLBACK}")
 
     def _owners(self, creator: str) -> Finding:
         whose = f"The app's creator is {creator}. " if creator else ""
         fix = f"{whose}For a request's author, `threadcrew tasks show` gives the open id."
         if not self.app.owners:
-            return warning("feishu owners", "there are none, so nobody can stop another's task", fix)
+            return warning("feishu owners", "no owner is set, so nobody can stop another's task", fix)
         if unknown := [each for each in self.app.owners if not self._knows(each)]:
-            detail = f"{', '.join(unknown)} is of another app, or outside this app's range of contacts"
+            detail = f"{', '.join(unknown)} is an id of another app, or outside this app's range of contacts"
             return warning("feishu owners", detail, fix)
-        return ok("feishu owners", "the app knows each")
+        return ok("feishu owners", "the app knows each owner")
 
     def _knows(self, person: str) -> bool:
         with self._explained():

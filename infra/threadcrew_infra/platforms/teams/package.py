@@ -12,7 +12,7 @@ from threadcrew.domain.settings import App
 
 
 def zipped(app: App, url: str, now: float) -> bytes:
-    """The version is the time in minutes, because Teams takes an update only with a higher one."""
+    """Build the package. Its version is the time in minutes, since Teams takes only a higher version as an update."""
     folder = files(__package__)
     manifest = yaml.safe_load(folder.joinpath("app-manifest.yaml").read_text(encoding="utf-8"))
     manifest["bots"][0]["botId"] = app.id

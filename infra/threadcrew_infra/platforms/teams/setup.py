@@ -58,12 +58,12 @@ class TeamsSetup(Setup):
         )
 
     def examine(self, url: str | None, connect: str) -> Iterator[Finding]:
-        yield ok("teams token", f"Entra gives one for the app {self.identify().id}")
+        yield ok("teams token", f"Entra gives a token for the app {self.identify().id}")
         yield self._registration()
         yield _endpoint(url, connect)
         if not self.app.owners:
             fix = "Entra shows each user's object id. For a request's author, so does `threadcrew tasks show`."
-            yield warning("teams owners", "there are none, so nobody can stop another's task", fix)
+            yield warning("teams owners", "no owner is set, so nobody can stop another's task", fix)
 
     def _registration(self) -> Finding:
         """Asks about a chat that does not exist. Any refusal but a 401 shows that the token was accepted."""
@@ -92,7 +92,7 @@ def _endpoint(url: str | None, connect: str) -> Finding:
         fix = "Check the address, and that a tunnel lets anonymous requests through."
         return failed(check, f"{url} does not answer as a stack ({type(error).__name__})", fix)
     if not url.startswith("https://"):
-        return warning(check, f"{url} is no https address", f"Give {connect} a tunnel's address as --url.")
+        return warning(check, f"{url} is not an https address", f"Give {connect} a tunnel's address as --url.")
     return ok(check, f"{url} answers. Only a message proves that the Azure Bot has {url}{_PATH}")
 
 

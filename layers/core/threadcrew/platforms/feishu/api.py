@@ -108,7 +108,7 @@ def _bearer(token: str) -> dict[str, str]:
 
 
 def _checked(response: http.Response) -> http.Response:
-    """Raise what a response's `code` means. Its HTTP status does not tell: a failure can come with 200."""
+    """Raise the error for a response's `code`. Feishu can report a failure with HTTP 200."""
     try:
         outcome = response.json(_Outcome)
     except http.ResponseUnreadable:

@@ -1,4 +1,4 @@
-"""Feishu's messages, from its chats' history. A bot cannot use its search, and a link names no message."""
+"""Reads Feishu's messages from its chats' history. Bots cannot use Feishu's search, and its links name no message."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -65,7 +65,7 @@ class FeishuArchive(Archive):
         return link if isinstance(link, str) and link.startswith("https://") else ""
 
     def _messages(self, room: Address, said: list[FeishuMessage], span: Span) -> list[Message]:
-        """A first message belongs to its thread once that has replies."""
+        """Convert a page of history. A message that has replies is placed in the thread that it begins."""
         self._seen |= {each.message_id: each for each in said}
         inside = reads.inside_forwards(self._get, [each for each in said if span.has(each.sent_at)])
         threads = ((each, each.thread_root or (each.message_id if each.thread_id else "")) for each in said)

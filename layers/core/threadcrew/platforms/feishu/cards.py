@@ -1,4 +1,4 @@
-"""A part as a card. Every post is one, since Feishu limits the edits of a text to 20 and those of a card not at all."""
+"""Builds the card for a post. Every post is a card, since Feishu allows a text message only 20 edits."""
 
 from threadcrew.domain.messages.message import Address
 from threadcrew.platforms.contract import Part
@@ -24,7 +24,7 @@ def card_of(part: Part, address: Address, marker: str = "text", *, pings: bool =
 
 
 def _button(label: str, value: str, address: Address) -> dict[str, object]:
-    """A press names neither its thread nor whether its chat is a direct one, so the value does."""
+    """The button's value carries the room and thread, since a press names no thread and no kind of chat."""
     callback = {"type": "callback", "value": {"value": value, "room": address.room, "thread": address.thread}}
     shown = label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
     return {"tag": "button", "text": {"tag": "plain_text", "content": shown}, "behaviors": [callback]}

@@ -24,7 +24,7 @@ RECEIVED, EDITED, RECALLED = "im.message.receive_v1", "im.message.updated_v1", "
 REACTED, DEPARTED, PRESSED = "im.message.reaction.created_v1", "contact.user.deleted_v3", "card.action.trigger"
 JOINED = "im.chat.member.user.added_v1"
 CHECKPOINT, CHECKPOINT_QUERY, WATCH_QUERY = "threadcrew.checkpoint", "threadcrew.checkpoint_query", "threadcrew.watch"
-"""The types of the events that our listener sends of its own."""
+"""The types of the events that our listener makes itself."""
 
 _OLDEST_S, _LARGEST_SKEW_S = 8 * 3600, 300
 """Feishu retries for seven hours, perhaps with its first signature. Until then, a replay counts as a duplicate."""
@@ -130,7 +130,7 @@ class FeishuInbound(Inbound):
         return WatchQuery() if opened.header.event_type == WATCH_QUERY else self._event(opened)
 
     def notes(self, body: bytes) -> Sequence[Note]:
-        """Only what may be for us is noted, so that talk in a group costs no write."""
+        """Note only joins and messages that may be for the bot, so that other talk in a group costs no write."""
         opened = self._opened(body)
         if opened.header.event_type == JOINED:
             group = self._tenant(opened).replace(room=msgspec.convert(opened.event, _Join).chat_id)
@@ -141,7 +141,7 @@ class FeishuInbound(Inbound):
         return places.notes_of(incoming.message, string(opened.event.get("message"), "chat_id"))
 
     def acknowledge_other(self, body: bytes) -> str:
-        """A client shows an error unless a press is answered with an object."""
+        """Feishu's client shows an error unless a press is answered with a JSON object."""
         return "{}"
 
     def _opened(self, body: bytes) -> _Body:

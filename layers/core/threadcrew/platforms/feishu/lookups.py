@@ -1,4 +1,4 @@
-"""Questions to Feishu, among them what its events leave out: names, quoted messages, forwards and cards."""
+"""Looks up people and rooms, and what Feishu's events leave out: names, quoted messages, forwards and cards."""
 
 import mimetypes
 import re
@@ -76,7 +76,7 @@ class FeishuLookups(Lookups):
         self._first_members = lru_cache(maxsize=64)(self._look_up_first_members)
 
     def describe(self, author: Author, address: Address, within_s: float = http.USUAL_S) -> Author:
-        """The company's contacts have no outsider, and only those whom the app may see. A chat lists everyone."""
+        """Ask the company's contacts, and then the chat's members, who include outsiders and hidden contacts."""
         if author.is_app:
             return author
         if OUTSIDER not in author.roles and (user := self._contact(author.id, _period(), within_s)):
@@ -151,7 +151,7 @@ class FeishuLookups(Lookups):
         return audience.replace(members=ids or None, has_outsiders=not (is_internal and are_ours))
 
     def hides_history(self, room: Address) -> bool:
-        """A guarded group's history is never fetched. Any other's is read only back to `places.shared_since`."""
+        """True for a group with outsiders or a ban on copying. Others are read back to `places.shared_since`."""
         return not is_direct(room) and self._chat(room, http.USUAL_S).is_guarded
 
     def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
@@ -193,7 +193,7 @@ class FeishuLookups(Lookups):
     def _whole(
         self, message: Message, within_s: float, *, with_root: bool = False
     ) -> tuple[Message, FeishuMessage | None, FeishuMessage | None]:
-        """Returns the message with all its content, and as Feishu has it and the one that it replies to."""
+        """Return the completed message, Feishu's record of it, and Feishu's record of its parent."""
         get, parent = partial(self._api.get, within_s=within_s), list[FeishuMessage]()
         if not ((found := reads.message(get, message.id)) and found[0].is_said):
             return message, None, None
@@ -206,7 +206,7 @@ class FeishuLookups(Lookups):
         return whole.replace(author=author), said, next(iter(parent), None)
 
     def _placed(self, place: Address, message_id: str, within_s: float) -> places.Placed | None:
-        """Feishu still lists a recalled message, without its content."""
+        """Find a message's conversation and time. Feishu still lists a recalled message, without its content."""
         if noted := places.of_message(self._notes, place, message_id):
             return noted
         get = partial(self._api.get, within_s=within_s)
@@ -219,7 +219,7 @@ class FeishuLookups(Lookups):
         return places.Placed(said.conversation(places.room_of(self._notes, place, said.chat_id)), said.sent_at)
 
     def _listed(self, before: Message, root: list[FeishuMessage]) -> Iterator[FeishuMessage]:
-        """A conversation's messages, the newest first, and without a thread's first. A thread is seen whole or not."""
+        """Yield a conversation's messages but its root, newest first. Only a chat is cut at its latest newcomer."""
         address, get = before.address, self._api.get
         if root:
             pages = reads.replies_to(get, root[0])

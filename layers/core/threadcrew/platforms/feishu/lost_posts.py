@@ -1,4 +1,4 @@
-"""Finds a post whose response was lost, in the history. Its idempotency key lasts only an hour."""
+"""Searches the history for a post whose response was lost, since Feishu keeps an idempotency key for only an hour."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -30,7 +30,7 @@ def has_marker(message: FeishuMessage, marker: str) -> bool:
 
 
 def may_show(message: FeishuMessage, upload: Upload) -> bool:
-    """Only a file's message has its name. An image's or a voice message's has nothing to know it by."""
+    """Whether a message may be this upload. A file is matched by name, and an image or audio only by type."""
     if message.deleted:
         return False
     if message.msg_type == "file":

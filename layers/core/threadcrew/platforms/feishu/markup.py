@@ -1,7 +1,7 @@
-"""Spans as a card's Markdown, which is CommonMark with tags such as `<at id=all>`.
+"""Renders spans as a card's Markdown, which is CommonMark with tags such as `<at id=all>`.
 
-Feishu documents numeric entities as its escapes. No list or table is written as one: a list would be renumbered, and a
-card takes only four tables, which show five rows at a time.
+Feishu documents numeric entities as its escapes. Lists and tables are written as plain lines: Feishu renumbers a list,
+and a card takes only four tables, which show five rows at a time.
 """
 
 import html
@@ -24,7 +24,7 @@ _MOST_BYTES = 24_000  # of a request's 30 KB, which also holds the card's frame,
 _BYTES_PER_STYLE = 100  # Feishu counts the larger form in which it stores styled text
 _MARKERS = {"italic": "*", "bold": "**", "strike": "~~"}
 _GAP = "&#8203;"
-_SIGN = re.compile(r"[\\*_~`|\[\]<>$]|&(?=#?\w*(?:;|$))|!$|:(?=\w+:)", re.ASCII)  # the last would be an emoji
+_SIGN = re.compile(r"[\\*_~`|\[\]<>$]|&(?=#?\w*(?:;|$))|!$|:(?=\w+:)", re.ASCII)  # `:word:` would be an emoji
 _BLOCK_MARKER = re.compile(r"^(?:[-+=#:]|(?P<number>[0-9]{1,9})[.)](?= |$))", re.MULTILINE)
 _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 _UNFIT_FOR_A_TARGET = re.compile(r"[\s()<>\\`]")
@@ -60,7 +60,7 @@ def _fits(spans: list[Span]) -> bool:
 
 
 def _markdown(spans: list[Span]) -> str:
-    """Blank lines part quotations and code from the rest, which CommonMark would otherwise take into them."""
+    """Put blank lines around quotations and code, or CommonMark would take the next lines into them."""
     runs = ((quoted, "\n\n".join(_blocks(list(run)))) for quoted, run in groupby(spans, lambda span: span.quoted))
     return "\n\n".join(block_quote(text) if quoted else text for quoted, text in runs if text)
 
@@ -138,5 +138,5 @@ def _backticks_around(code: str, fewest: int) -> str:
 
 
 def _disarmed(code: str) -> str:
-    """Code has no escapes, and Feishu does not promise that a mention in it is inert."""
+    """Break up mentions in code, which has no escapes. Feishu does not promise that they are inert there."""
     return re.sub(r"<(?=at\s)", "<\u200b", code, flags=re.IGNORECASE)

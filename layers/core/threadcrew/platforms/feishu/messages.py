@@ -89,11 +89,11 @@ class FeishuMessage(Record, frozen=True):
 
     @property
     def quoted_id(self) -> str:
-        """Every reply in a thread has the first message as its parent, and quotes nothing."""
+        """The id of the quoted message. A parent that is the thread's root is no quote: every reply has that."""
         return self.parent_id if self.parent_id and self.parent_id != self.thread_root else ""
 
     def as_first(self) -> "FeishuMessage":
-        """For a message that is known to be no reply. Once a quote has a thread of its own, it looks like one."""
+        """Mark this message as no thread's reply. A quoting message looks like one once it has its own thread."""
         return self.replace(root_id=None)
 
     def within(self, conversation: Address) -> "FeishuMessage":
@@ -144,7 +144,7 @@ class FeishuMessage(Record, frozen=True):
         return reader.message(self.msg_type, node(self.body).get("content"), self.people(app), holder)
 
     def _as_quote(self, reader: ContentReader, app: App) -> Quote:
-        """A post of ours has no words here: intake takes them from our own record, which leaves out notices."""
+        """A quoted post of ours gets no text here. Intake takes it from our history, which leaves out notices."""
         sender, is_forward = self.sender, bool(self.upper_message_id)
         if sender.is_us(app) and not is_forward:
             return Quote("", message_id=self.message_id)

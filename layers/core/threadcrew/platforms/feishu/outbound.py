@@ -33,10 +33,10 @@ _NO_THREADS = (230071, 230072)
 _NO_REPLIES = (*api.MESSAGE_GONE, 230019, 230050, 230054, 230111)
 """The message or its thread has gone, is hidden from the bot, or takes no replies."""
 _CALLS_PER_S = 5
-_FIRST_RETRY = 2  # a try is counted before it looks
-_KEY_LASTS_S = 3000  # Feishu remembers it for an hour
+_FIRST_RETRY = 2  # `post.tries` already counts the try that calls `find`
+_KEY_LASTS_S = 3000  # Feishu keeps a post's idempotency key for an hour
 _ONLINE_FOR_S = 60
-_ROOM_KEY_LASTS_S = 9 * 3600  # Feishu remembers it for ten hours
+_ROOM_KEY_LASTS_S = 9 * 3600  # Feishu keeps a group's idempotency key for ten hours
 _LONGEST_TOPIC = 60
 _MOST_PAGES = 4
 
@@ -95,7 +95,7 @@ class FeishuOutbound(Outbound):
         self._api.call("POST", _reactions(post), json={"reaction_type": {"emoji_type": EMOJI[status]}})
 
     def remove_reaction(self, post: Post, status: Status) -> None:
-        """Only its id removes a reaction, so ours is looked for among those of its kind."""
+        """Feishu removes a reaction only by its id, so list those with this emoji to find ours."""
         pages = reads.listed(self._api.get, _reactions(post), {"reaction_type": EMOJI[status], "page_size": 50})
         shown = [each for page in islice(pages, _MOST_PAGES) for each in nodes(page.items)]
         for reaction in shown:
@@ -104,7 +104,7 @@ class FeishuOutbound(Outbound):
                     self._api.call("DELETE", f"{_reactions(post)}/{string(reaction, 'reaction_id')}")
 
     def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
-        """Only a person who is online sees such a card, and only an ordinary group has them."""
+        """Send an ephemeral card. Feishu shows one only in an ordinary group, and to a person who is online."""
         if person_of(post.address) or self._home.clock() - post.created_at > _ONLINE_FOR_S:
             raise NotPrivateHere("not_seen_here")
         to = {"chat_id": post.address.room, "open_id": ephemeral.person, "msg_type": _CARD}
@@ -146,7 +146,7 @@ class FeishuOutbound(Outbound):
         return is_alike and not self._home.store.conversations.posted(post.address, message.message_id)
 
     def _post(self, post: Post, kind: str, content: object) -> Sent:
-        """Post in the thread, or as near to it as Feishu allows. Every way has the same idempotency key."""
+        """Post in the thread, or as near to it as Feishu allows. All fallbacks share one idempotency key."""
         address, person = post.address, person_of(post.address)
         message = {"msg_type": kind, "content": _encoded(content), "uuid": _idempotency_key(post)}
         for parent in _parents(post):
@@ -176,7 +176,7 @@ class FeishuOutbound(Outbound):
 
 
 def _as_card(part: Part, post: Post, send: Callable[[object], T]) -> T:
-    """Feishu refuses a whole card for one mention of someone whom the app cannot see, so that is sent without pings."""
+    """Send a card, and again without pings if Feishu refuses it for mentioning someone whom the app cannot see."""
     card, quiet = (card_of(part, post.address, _marker(post), pings=pings) for pings in (True, False))
     if card != quiet:
         with api.harmless(_BAD_CARD):

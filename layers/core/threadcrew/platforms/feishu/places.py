@@ -49,7 +49,7 @@ def note_of_join(group: Address, at: float) -> Note:
 def shared_since(notes: "Notes", room: Address) -> float:
     """The time from which all members can read a room's messages, and the threads under them.
 
-    Feishu does not say whether a group hides its history from newcomers, so each may. One that does also hides it from
-    the bot, so only those who joined after the bot count, and an event tells of each.
+    Feishu does not say whether a group hides its history from newcomers, so assume that it does. Such a group also
+    hides it from the bot, so only people who joined after the bot count, and each of those joins is an event.
     """
     return float(notes.get(room.installation, f"newcomer in {room.room}") or 0)

@@ -48,7 +48,7 @@ class Chat(Record, frozen=True):
 
     @property
     def is_guarded(self) -> bool:
-        """Whether it has outsiders or forbids copying, or may do so."""
+        """Whether the chat has outsiders or forbids copying. A chat that does not say counts as having outsiders."""
         return self.external is not False or self.restricted_mode_setting.status
 
     @property

@@ -212,7 +212,7 @@ def _listed(*texts: str) -> str:
 
 
 def _in_one_language(versions: object) -> object:
-    """Each reader sees one version, and all say the same."""
+    """Pick one translation of a text, preferring `_LANGUAGES`."""
     known = node(versions)
     return next(filter(None, (*map(known.get, _LANGUAGES), *known.values())), None)
 

@@ -39,6 +39,6 @@ MANIFEST = Platform(
     typing_lasts_s=4,
     quoting="mention",
     has_ephemeral_links=False,
-    emoji="[a-z0-9_]{1,80}",  # the reaction's id
+    emoji="[a-z0-9_]{1,80}",  # Teams' id for the reaction
     example_emoji="like",
 )

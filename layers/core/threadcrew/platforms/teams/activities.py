@@ -76,11 +76,11 @@ class Activity(Record, frozen=True, rename="camel"):
 
     @property
     def is_personal(self) -> bool:
-        """A chat of two people that we were added to is shared, whatever its type says."""
+        """Whether this is a person's chat with the bot. Two people's chat is shared, whatever its type says."""
         return self.conversation.conversation_type == "personal" and not self.conversation.id.startswith(ids.SHARED)
 
     def address(self, installation: str) -> Address:
-        """A message that only we were shown counts as one of the direct chat, so that its answer stays private."""
+        """A message targeted at the bot is placed in its author's direct chat, so that the answer stays private."""
         if self.is_personal or (self.recipient.is_targeted and self.type != "invoke"):
             return ids.direct_address(installation, self.sender.author.id)
         return ids.shared_address(installation, self.conversation.id)

@@ -57,7 +57,7 @@ class Api:
         return is_microsofts(url) or http.is_at(url, self._credentials.api_url)
 
     def authorized(self, url: str, call: Callable[[dict[str, str], float], T], within_s: float = http.USUAL_S) -> T:
-        """Call `call` with our token's header and the seconds left. Refused unless `url` may have it."""
+        """Call `call` with our token's header and the seconds left. Raises unless the token may go to `url`."""
         if not self.is_ours(url):
             raise Refused("untrusted_service_url")
         return with_token(

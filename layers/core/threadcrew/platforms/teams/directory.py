@@ -1,4 +1,4 @@
-"""What activities tell us once, and later calls need. It is kept as notes, whose names only this module knows."""
+"""Stores the ids and service addresses that only activities give, as notes whose names only this module knows."""
 
 from typing import TYPE_CHECKING, NamedTuple
 

@@ -1,4 +1,4 @@
-"""Files that go out: a small picture inside a message, and any other file into the OneDrive of whoever accepts it."""
+"""Sends a small picture inside a message, and any other file to the OneDrive of whoever accepts it."""
 
 import base64
 import struct

@@ -7,7 +7,7 @@ from typing import NamedTuple
 DEEPEST = 40
 """The text of deeper elements counts as that of their ancestor at this depth."""
 MOST_ELEMENTS = 20_000
-"""Later elements are left out likewise, and their text is kept."""
+"""Elements beyond this number are left out of the tree, and their text is kept."""
 
 _VOID = frozenset(("br", "hr", "img", "col", "wbr", "input", "meta", "link", "source", "area", "embed"))
 

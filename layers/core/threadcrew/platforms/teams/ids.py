@@ -4,8 +4,8 @@ A room is the id of a channel or group chat without its `19:`, such as `abc@thre
 `;messageid=ROOT` to that id. The id of a personal chat says nothing of its person, so its room is made from the
 person's id instead.
 
-Teams promises no form for its ids. One of another form is written as a dot and the id, in which each character that a
-room may not have is a dot and two hexadecimal digits.
+Teams promises no form for its ids. An id of another form gets a leading dot, and each character that a room's id may
+not have is escaped as a dot and two hexadecimal digits.
 """
 
 import re

@@ -34,7 +34,7 @@ class TeamsInbound(Inbound):
         self._tokens = TokenVerifier(app.id, credentials.keys_url)
 
     def is_authentic(self, headers: Mapping[str, str], body: bytes, now: float) -> bool:
-        """The bot's other channels, such as a web chat, get tokens of the same issuer, and let anyone be anyone."""
+        """Check the token and the channel. Azure's other channels have the same issuer, and verify no sender."""
         if (service_url := self._tokens.service_url(headers.get("authorization", ""), now)) is None:
             return False
         fields = _tolerantly(body)
@@ -105,7 +105,7 @@ class TeamsInbound(Inbound):
         )
 
     def _edit(self, activity: Activity, fields: Node) -> Amended:
-        """An edit that lists no attachments says nothing about them. If it lacks its text too, it is unread."""
+        """An edit that lists no attachments says nothing about them. One without text either is marked unread."""
         held, is_whole = messages.read(fields, self._app.user_id), "attachments" in fields
         text = held.text if is_whole or "text" in fields else content.aside("unreadable", "edit")
         edit = Amended(self._address(activity), activity.id, time_of(activity.id), activity.at, text)

@@ -73,7 +73,7 @@ class TeamsLookups(Lookups):
         self._recent_member = lru_cache(maxsize=1024)(lambda _period, *asked: self._member(*asked))
 
     def describe(self, author: Author, address: Address, within_s: float = http.USUAL_S) -> Author:
-        """An activity does not mark guests. A shared channel's roster may lack people from other teams."""
+        """Take the role from the roster, since an activity marks no guests. Anyone not listed is an outsider."""
         if author.is_app or author.id.startswith(MANIFEST.anonymous_prefix):
             return author
         period = int(time.time() // _MEMBERS_LAST_S)
@@ -91,7 +91,7 @@ class TeamsLookups(Lookups):
         return None
 
     def roles_in(self, installation: str, person: str, within_s: float = http.USUAL_S) -> tuple[str, ...]:
-        """Asks where the person was last seen. Someone who has left that room may still be in the tenant.
+        """Ask the roster of the room where the person was last seen. Leaving that room is not leaving the tenant.
 
         Nobody can leave their own personal chat, so whoever is missing from it has left the tenant.
         """
@@ -107,7 +107,7 @@ class TeamsLookups(Lookups):
         return "direct" if ids.person_in(address) else "private"
 
     def with_members(self, audience: Audience) -> Audience:
-        """Only a chat's roster is sure to be whole. A channel may be shared, and anyone may be let into a meeting."""
+        """Add members only for a chat, whose roster is complete. A channel may be shared, and a meeting open."""
         place = audience.place
         if person := ids.person_in(place):
             members = list(filter(None, [self._member(place, person, http.USUAL_S)]))

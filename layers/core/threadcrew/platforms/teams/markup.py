@@ -1,4 +1,4 @@
-"""Spans as the HTML subset of Teams' `xml` format.
+"""Renders spans as the HTML subset of Teams' `xml` format.
 
 Teams' `markdown` format also interprets HTML, and does not document its escapes. In `xml` only our own tags are markup.
 """

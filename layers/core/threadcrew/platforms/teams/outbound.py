@@ -101,7 +101,7 @@ class TeamsOutbound(Outbound):
     def _takes_targeted(self, address: Address) -> bool:
         """Whether a room is surely in the public cloud, where Microsoft gives every bot targeted messages.
 
-        A service that does not know them would show one to everyone. A configured proxy stands in for that cloud.
+        A cloud without targeted messages would show one to everyone. A configured proxy counts as the public cloud.
         """
         service_url = self._directory.own_service_url(address)
         if api.is_microsofts(service_url):
@@ -139,7 +139,7 @@ class TeamsOutbound(Outbound):
         return self._api.call(method, service_url, "conversations", conversation, "activities", *path, **request)
 
     def _direct_chat(self, address: Address, person: str) -> str:
-        """Open a person's chat once. By their `29:` id a shared team suffices, and by the other they need the app."""
+        """Open a person's chat once. Their `29:` id needs only a shared team, and their object id the app installed."""
         if not (chat := self._directory.chat(address, person)):
             member = {"id": self._directory.user_id(address, person) or person}
             chat = self._create(address, {}, members=[member]).field("id", str)
