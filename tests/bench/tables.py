@@ -4,6 +4,10 @@ DuckDB alone is a fresh interpreter that runs the same SQL on the CSV. Our query
 process, and reads the Parquet copy that was stored when the file was first seen. The first query has the same target,
 with all that it waits for: converting the file to text, checking every cell's type, and storing both results.
 
+DuckDB alone does less than that first query: it guesses the types from a sample, parses only the columns that the SQL
+names, and keeps nothing. So a further figure, without a target, divides by DuckDB's own import: it chooses the types
+from every row, writes Parquet and runs the SQL on that, in one process that is not confined.
+
 The figures are processor time, with that of child processes. The remarks have the time on the clock.
 """
 
@@ -23,6 +27,7 @@ ROUNDS = 3
 SQL = "SELECT endpoint, count(*), quantile_cont(ms, 0.95) FROM latency GROUP BY 1 ORDER BY 1"
 
 _DUCKDB = "import sys, duckdb; duckdb.sql(sys.argv[1]).fetchall()"
+_IMPORT = "COPY (FROM read_csv('{path}', sample_size = -1)) TO '{path}.parquet'"
 
 
 def _write(path):
@@ -60,8 +65,12 @@ def _round(deployment, path, rows, name):
         result = deployment.converter.run(Query(SQL, (place,)), [stored.blob])
         assert sum(int(line.split(",")[1]) for line in result.text.splitlines()[1:]) == rows
 
-    alone = [sys.executable, "-c", _DUCKDB, SQL.replace("latency", f"'{path}'")]
-    return _timed(lambda: subprocess.run(alone, check=True))[1], _timed(query)[1], _timed(query)[1]
+    def alone(sql):
+        return _timed(lambda: subprocess.run([sys.executable, "-c", _DUCKDB, sql], check=True, capture_output=True))[1]
+
+    direct = SQL.replace("latency", f"'{path}'")
+    imported = f"{_IMPORT.format(path=path)}; " + SQL.replace("latency", f"'{path}.parquet'")
+    return alone(direct), alone(imported), _timed(query)[1], _timed(query)[1]
 
 
 def measure(folder):
@@ -69,10 +78,12 @@ def measure(folder):
     (folder / "state").mkdir()
     deployment = Storage(folder / "state").deployment(signals=None)
     rounds = [_round(deployment, path, rows, f"file-{number}") for number in range(ROUNDS)]
-    alone, first, later = ([median(each) for each in zip(*times, strict=True)] for times in zip(*rounds, strict=True))
-    for name, ours, target in (
-        ("query of 100 MB CSV ÷ DuckDB's", later, 2),
-        ("  the first, with the import", first, 2),
+    medians = ([median(each) for each in zip(*times, strict=True)] for times in zip(*rounds, strict=True))
+    direct, imported, first, later = medians
+    for name, ours, alone, target in (
+        ("query of 100 MB CSV ÷ DuckDB's", later, direct, 2),
+        ("  the first, with the import", first, direct, 2),
+        ("  the first ÷ DuckDB's import", first, imported, None),
     ):
         remark = f"{ours[0]:.2f} s ÷ {alone[0]:.2f} s; on the clock {ours[1]:.2f} s ÷ {alone[1]:.2f} s"
         yield name, ours[0] / alone[0], target, remark

@@ -191,6 +191,8 @@ def test_a_tidy_file_is_read_in_one_pass(monkeypatch):
         LONG + ",, ,",
         LONG + "n,day,shop,amount",
         LONG + ",,Total,10500\n1,2024-01-05,a,1",
+        LONG + ",,\u00a0TOTAL ,10500\n1,2024-01-05,a,1",
+        LONG + '1,2024-01-05,"two\nlines\t",1\n2,2024-01-05,"",1',
         LONG + ",,,10500",
         LONG.replace("2024-01-05", "01/01/2024") + "1,01/02/2024,a,1",
         LONG.replace("2024-01-05", "") + "1,2024-01-05,a,1",

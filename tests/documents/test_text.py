@@ -1,5 +1,6 @@
 """Text, and what decides a file's type."""
 
+import io
 import random
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 from tests.documents import picture, saved
 from tests.fakes.converter import read
 from threadcrew.documents import limits
+from threadcrew.documents.text import read as read_whole
+from threadcrew.documents.text import read_ends
 from threadcrew.domain.files.conversions import Conversion
 
 EXPORTS = {
@@ -138,3 +141,12 @@ def test_a_superscript_that_a_style_makes_is_kept_too():
 )
 def test_only_what_a_page_surely_raises_is_a_superscript(html, text):
     assert read(f"<html>{html}".encode(), "file").text == text
+
+
+@pytest.mark.parametrize("unit", ["a,1\n", "𠀀", "é中\n"])
+@pytest.mark.parametrize("count", [100_000, 300_000])
+def test_a_long_text_that_is_read_by_its_ends_is_cut_as_a_whole_one(unit, count):
+    content = f"\ufefffirst{unit * count}last".encode()
+    assert read_ends(io.BytesIO(content), 200_000) == limits.cut(read_whole(content), 200_000)
+    assert read_ends(io.BytesIO(content + b"\xff" + content), 200_000) is None
+    assert read_ends(io.BytesIO(content + b"\xe4"), 200_000) is None

@@ -35,6 +35,6 @@ def main() -> None:
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a library may print
     outcome = jobs.perform(job, sources, lambda media_type: os.write(output.fileno(), media_type.encode()))
-    output.write(b"\n" + msgspec.msgpack.encode(outcome))
+    output.writelines([b"\n", msgspec.msgpack.encode(outcome)])
     output.flush()
     os._exit(0)  # skips the slow clean-up at exit

@@ -18,10 +18,7 @@ def perform(job: ConverterJob, sources: Sequence[Path], announce: Callable[[str]
     try:
         match job:
             case Convert():
-                with sources[0].open("rb") as file:
-                    content = file.read(limits.MAX_SOURCE_BYTES + 1)
-                announce(media_type := media_types.detect(content, job.origin))
-                return readers.read_as(media_type, content, job.name, job.origin)
+                return _convert(job, sources[0], announce)
             case Tabulate():
                 from threadcrew.documents.tables import tabulating
 
@@ -38,3 +35,18 @@ def perform(job: ConverterJob, sources: Sequence[Path], announce: Callable[[str]
         return Failure(unreadable.problem, unreadable.reason)
     except MemoryError:
         return Failure("too_large")
+
+
+def _convert(job: Convert, source: Path, announce: Callable[[str], object]) -> Outcome:
+    with source.open("rb") as file:
+        is_long = limits.MAX_TEXT_CHARS < source.stat().st_size <= limits.MAX_SOURCE_BYTES
+        if is_long and not job.origin and media_types.is_plain_text(file.read(media_types.HEAD_BYTES)):
+            from threadcrew.documents import text
+
+            file.seek(0)
+            if ends := text.read_ends(file, limits.MAX_TEXT_CHARS):
+                return ends
+        file.seek(0)
+        content = file.read(limits.MAX_SOURCE_BYTES + 1)
+    announce(media_type := media_types.detect(content, job.origin))
+    return readers.read_as(media_type, content, job.name, job.origin)

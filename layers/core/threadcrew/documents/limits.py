@@ -34,10 +34,15 @@ class Unreadable(Exception):
         self.problem, self.reason = problem, reason
 
 
+def end_of(most: int) -> int:
+    """How many characters of a text's end `cut` keeps."""
+    return most // 10
+
+
 def cut(conversion: Conversion, most: int) -> Conversion:
-    """Shortens the text to `most` characters. It keeps the beginning, and gives a tenth of the space to the end."""
+    """Shortens the text to `most` characters. It keeps the beginning and the end."""
     text = conversion.text
     if text is None or len(text) <= most:
         return conversion
-    end = most // 10
+    end = end_of(most)
     return conversion.replace(text=text[: max(most - end - len(_GAP), 0)] + _GAP + text[len(text) - end :], is_cut=True)

@@ -25,6 +25,7 @@ _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from threadcrew.documents.ch
 _LOADER_PATH = "LD_LIBRARY_PATH"  # Lambda's Python may need it to find its own shared library
 _FOLDER_PREFIX, _ABANDONED_AFTER_S = "threadcrew-job-", 600
 _CHECK_EVERY_S = 0.05
+_LONGEST_TYPE = 100
 _MAX_OUTPUT_BYTES = 4 * limits.MAX_TEXT_CHARS + limits.MAX_SOURCE_BYTES + limits.MB
 _BY_SIGNAL: dict[int, Problem] = {
     signal.SIGXCPU: "too_slow",
@@ -52,7 +53,8 @@ def run(job: ConverterJob, sources: Sequence[bytes | Path]) -> Outcome:
                 problem = _problem_of(child.wait())
             except Unreadable as unreadable:
                 problem = unreadable.problem
-    media_type, _, encoded = output.partition(b"\n")
+    media_type = output[:_LONGEST_TYPE].partition(b"\n")[0]
+    encoded = memoryview(output)[len(media_type) + 1 :]
     if problem is None:
         with suppress(msgspec.DecodeError, UnicodeError):
             outcome: Outcome = msgspec.msgpack.decode(encoded, type=Outcome)
@@ -60,7 +62,7 @@ def run(job: ConverterJob, sources: Sequence[bytes | Path]) -> Outcome:
                 return outcome
             problem = outcome.problem if isinstance(outcome, Failure) else None
     if isinstance(job, Convert):
-        return Conversion(media_type[:100].decode(errors="replace") or UNKNOWN_TYPE, problem=problem or "damaged")
+        return Conversion(media_type.decode(errors="replace") or UNKNOWN_TYPE, problem=problem or "damaged")
     return Failure(problem or "damaged")
 
 

@@ -1,16 +1,21 @@
 """Plain text, which stays as it was written."""
 
 import codecs
+from collections import deque
 from contextlib import suppress
+from functools import partial
+from typing import BinaryIO
 
 import chardetng_py
 
+from threadcrew.documents import limits
 from threadcrew.documents.limits import MB, Unreadable
 from threadcrew.documents.media_types import TEXT, UTF16_MARKS
 from threadcrew.domain.files.conversions import Conversion
 
 _WIDER = {"iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 """The wider encodings that browsers use for these charset names."""
+_PIECE_BYTES, _LONGEST_CHARACTER = 2**16, 4
 
 
 def read(content: bytes, declared: str | None = None) -> Conversion:
@@ -24,6 +29,20 @@ def read(content: bytes, declared: str | None = None) -> Conversion:
         return Conversion(TEXT, content.decode(encoding), encoding=encoding)
     except UnicodeDecodeError:
         raise Unreadable("encoding") from None
+
+
+def read_ends(file: BinaryIO, most: int) -> Conversion | None:
+    """Reads UTF-8 and cuts it to `most` characters, without holding its middle. None if it is not UTF-8."""
+    pieces, first, count = codecs.iterdecode(iter(partial(file.read, _PIECE_BYTES), b""), "utf-8"), [], 0
+    try:
+        for piece in pieces:
+            first.append(piece if first else piece.removeprefix("\ufeff"))
+            if (count := count + len(first[-1])) > most:
+                break
+        last = deque(pieces, maxlen=_LONGEST_CHARACTER * limits.end_of(most) // _PIECE_BYTES + 3)
+    except UnicodeDecodeError:
+        return None
+    return limits.cut(Conversion(TEXT, "".join([*first, *last])), most)
 
 
 def is_utf8(content: bytes, declared: str | None) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from threadcrew.documents import notation
 from threadcrew.documents.tables import spellings
 from threadcrew.documents.tables.cells import Cells, quoted
 from threadcrew.documents.tables.database import literal
@@ -11,7 +12,6 @@ from threadcrew.documents.tables.spellings import NO_VALUE, Kind, Spelling
 from threadcrew.domain.files.table_names import identifier
 
 _SAMPLE = 200
-_PLAIN = str.maketrans(spellings.ODD_CHARACTERS, spellings.PLAIN_CHARACTERS)
 _NAMES_A_DAY = re.compile(r"(?i)(?:\b|_)(?:date|day|datum|fecha)(?:\b|_)|日期")
 
 
@@ -36,14 +36,14 @@ class _Column:
         self._cells, self.name, self.cell = cells, cells.names[number], f"c{number}"
         self._is_typed = number in cells.typed_numbers
         self._present = f"NOT regexp_full_match({self.cell}, {literal(NO_VALUE)})"
-        self.sample = [text.translate(_PLAIN) for (text,) in cells.select(self.cell, self._present, _SAMPLE)]
+        self.sample = [text.translate(notation.AS_PLAIN) for (text,) in cells.select(self.cell, self._present, _SAMPLE)]
         self.candidates = spellings.candidates(self.sample)
         self._plain = self.cell
         missing, is_odd = f"FILTER (NOT {self._present})", f"bool_or(strlen({self.cell}) > length({self.cell}))"
         survey = f"count(*) {missing}, min({self.cell}) {missing}, {is_odd}"
         *self._missing, has_odd_characters = cells.select(survey)[0] if self.candidates else (0, "", False)
         if has_odd_characters:
-            odd, plain = literal(spellings.ODD_CHARACTERS), literal(spellings.PLAIN_CHARACTERS)
+            odd, plain = literal(notation.ODD_CHARACTERS), literal(notation.PLAIN_CHARACTERS)
             self._plain = f"translate({self.cell}, {odd}, {plain})"
         self.fitting = self._fitting()
 

@@ -4,24 +4,22 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from threadcrew.documents.notation import AFTER_PLUS, CLOCK, CURRENCY, DECIMAL_MARKS, UNGROUPED, whole, year_first
 from threadcrew.documents.tables.database import literal
 
 NO_VALUE = r"(?i:n/?a|n\.a\.|nan|null|none|nil|[-–—]{1,2}|#[a-z/0]+[!?]?)"
 """Matches the placeholders for a missing number or date, including a spreadsheet's error values."""
-ODD_CHARACTERS, PLAIN_CHARACTERS = "０１２３４５６７８９．，－−’\u00a0\u202f", "0123456789.,--'  "
 
-_CURRENCY = "[$€£¥₹₩₽￥]"
-_UNIT = re.compile(rf"[-(]?({_CURRENCY} ?)?[-(]?[\d.,' ]*\d( ?%| ?{_CURRENCY}| (?:[^\W\d]|[/°]){{1,8}})?[-)]?")
-_CLOCK = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
+_UNIT = re.compile(rf"[-(]?({CURRENCY} ?)?[-(]?[\d.,' ]*\d( ?%| ?{CURRENCY}| (?:[^\W\d]|[/°]){{1,8}})?[-)]?")
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _ISO_DATE, _OFFSET = r"\d{4}-\d\d?-\d\d?", r" ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)"
 _DATES = {
-    r"\d{4}[/.年]\d\d?[/.月]\d\d?日?": ("%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日"),
+    year_first("/."): ("%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日"),
     r"\d\d?[ -][A-Za-z]{3,9}[ -]\d{4}": ("%d %b %Y", "%d %B %Y", "%d-%b-%Y"),
     r"[A-Za-z]{3,9} \d\d?,? \d{4}": ("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
 }
 _ANY_DATE = re.compile(rf"(?:\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|{'|'.join(_DATES)})(?:[ T].*)?")
-_ANY_NUMBER = re.compile(rf"[-+−(]?{_CURRENCY}?[\d.,' ]*\d(?:[eE][-+]?\d+)? ?(?:%|{_CURRENCY})?[-)]?")
+_ANY_NUMBER = re.compile(rf"[-+−(]?{CURRENCY}?[\d.,' ]*\d(?:[eE][-+]?\d+)? ?(?:%|{CURRENCY})?[-)]?")
 
 Kind = Literal["number", "date", "truth"]
 
@@ -62,16 +60,14 @@ def _numbers(sample: Sequence[str]) -> Iterator[Spelling]:
     yield Spelling("number", r"-?(?:0|[1-9]\d{0,17})|\+[1-9]\d{0,6}", "try_cast(@ AS BIGINT)")
     exponent = r"(?:[eE][-+]?\d\d?)?"
     # Fractions are DOUBLE, because DuckDB cuts the median of a DECIMAL to that type's places.
-    yield Spelling("number", rf"-?(?:0|[1-9]\d{{0,14}})(?:\.\d+)?{exponent}", "try_cast(@ AS DOUBLE)", ".")
+    yield Spelling("number", rf"-?{UNGROUPED}(?:\.\d+)?{exponent}", "try_cast(@ AS DOUBLE)", ".")
     units = [found.groups("") for found in map(_UNIT.fullmatch, sample) if found]
     before, after = max(dict.fromkeys(units), key=units.count, default=("", ""))
     unit = (before + after).strip()
-    for point, other in ((".", ","), (",", ".")):
-        groups = f"{other}' "
-        grouped = rf"[1-9]\d{{0,2}}(?:[{groups}]\d{{3}}){{1,4}}|[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}}"
+    for point in DECIMAL_MARKS:
         fraction = rf"[{point}]\d+"
-        digits = rf"(?:(?:0|[1-9]\d{{0,14}}|{grouped})(?:{fraction})?|{fraction}){exponent}"
-        signs = rf"(?:-{digits}|\+(?:0|[1-9]\d{{0,6}})(?:{fraction})?|\({digits}\))"
+        digits = rf"(?:{whole(point)}(?:{fraction})?|{fraction}){exponent}"
+        signs = rf"(?:-{digits}|\+{AFTER_PLUS}(?:{fraction})?|\({digits}\))"
         amount, signed = (_escaped(before) + each + _escaped(after) for each in (digits, signs))
         bare = f"replace(@, {literal(after)}, '')" if after else "@"
         plain = f"regexp_replace(regexp_replace({bare}, '[^-0-9eE{point}]', '', 'g'), '^-|-$', '', 'g')"
@@ -83,9 +79,9 @@ def _numbers(sample: Sequence[str]) -> Iterator[Spelling]:
 
 def _dates() -> Iterator[Spelling]:
     yield Spelling("date", _ISO_DATE, "try_cast(@ AS DATE)")
-    yield Spelling("date", rf"{_ISO_DATE}(?:[ T]{_CLOCK})?", "try_cast(@ AS TIMESTAMP)")
+    yield Spelling("date", rf"{_ISO_DATE}(?:[ T]{CLOCK})?", "try_cast(@ AS TIMESTAMP)")
     in_utc = r"try_cast(regexp_replace(@, '([ T]\d+:\d\d) ?([-+ZU])', '\1:00\2') AS TIMESTAMPTZ)::TIMESTAMP"
-    yield Spelling("date", rf"{_ISO_DATE}[ T]{_CLOCK}{_OFFSET}", in_utc, remark="is converted to UTC")
+    yield Spelling("date", rf"{_ISO_DATE}[ T]{CLOCK}{_OFFSET}", in_utc, remark="is converted to UTC")
     written = [(pattern, formats, "") for pattern, formats in _DATES.items()]
     for mark in "/-.":
         pattern = rf"\d\d?[{mark}]\d\d?[{mark}]\d{{4}}"
@@ -95,7 +91,7 @@ def _dates() -> Iterator[Spelling]:
     for pattern, formats, order in written:
         yield Spelling("date", pattern, f"{_parsed(formats)}::DATE", order)
         timed = _parsed([each + clock for each in formats for clock in _CLOCKS])
-        yield Spelling("date", rf"{pattern}(?: {_CLOCK}(?: [AaPp][Mm])?)?", timed, order)
+        yield Spelling("date", rf"{pattern}(?: {CLOCK}(?: [AaPp][Mm])?)?", timed, order)
 
 
 def _parsed(formats: Sequence[str]) -> str:

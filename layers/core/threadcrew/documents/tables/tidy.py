@@ -10,13 +10,15 @@ import duckdb
 from threadcrew.documents.tables import columns, headers, totals
 from threadcrew.documents.tables.cells import Cells
 from threadcrew.documents.tables.columns import Forecast
-from threadcrew.documents.tables.database import parquet_at
+from threadcrew.documents.tables.database import literal, parquet_at
 from threadcrew.documents.tables.headers import Header
-from threadcrew.documents.tables.typed import Typed, Workspace, trimmed, with_kinds
+from threadcrew.documents.tables.typed import SPACE, Typed, Workspace, trimmed, with_kinds
 from threadcrew.domain.files.table_names import identifier
 
 _FIRST_ROWS = 5_000
 _GIVE_UP = "error('untidy')"
+_NEEDS_A_LOOK = rf"(?s:|{SPACE}.*|.*{SPACE})|(?:{totals.IN_A_LABEL})"
+"""Matches a text that is to be trimmed or may label a total, so that any other text costs one match."""
 
 
 def typed(workspace: Workspace, header: Header, source: str) -> Typed | None:
@@ -54,8 +56,15 @@ def _refuse_the_header(cells: Cells, header: Header, forecasts: Sequence[Forecas
 
 
 def _checked(cell: str, forecast: Forecast, name: str) -> str:
-    value = (
-        f"CASE WHEN {forecast.condition} THEN coalesce({forecast.reading.sql}, {_GIVE_UP})"
-        f" WHEN {cell} IS NOT NULL THEN {_GIVE_UP} END"
-    )
-    return f"{value if forecast.condition else trimmed(cell)} AS {identifier(name)}"
+    if forecast.condition:
+        cases = (
+            f"WHEN {forecast.condition} THEN coalesce({forecast.reading.sql}, {_GIVE_UP})"
+            f" WHEN {cell} IS NOT NULL THEN {_GIVE_UP}"
+        )
+    else:
+        cases = (
+            f"WHEN NOT regexp_full_match({cell}, {literal(_NEEDS_A_LOOK)}) THEN {cell}"
+            f" WHEN regexp_full_match({trimmed(cell)}, {literal(totals.IN_A_LABEL)}) THEN {_GIVE_UP}"
+            f" ELSE {trimmed(cell)}"
+        )
+    return f"CASE {cases} END AS {identifier(name)}"

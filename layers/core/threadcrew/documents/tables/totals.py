@@ -16,7 +16,7 @@ _WORD = (
     r"|итого|всего|[合总總小共][计計]|平均|합계"
 )
 _LABEL = rf"(?i)(?:{_WORD}) ?[:：]?"
-_IN_A_LABEL = rf"(?i)(?:{_WORD})(?:[ :：(].{{0,30}})?|.{{1,30}} (?:{_WORD}):?"
+IN_A_LABEL = rf"(?i)(?:{_WORD})(?:[ :：(].{{0,30}})?|.{{1,30}} (?:{_WORD}):?"
 _MOST_LABELLED, _MOST_FOOTNOTES, _MOST_COMPARED = 2_000, 5, 8
 _ROUNDING = 0.002
 """How far a labelled total may be from the sum of its rounded parts."""
@@ -32,7 +32,7 @@ class Data(NamedTuple):
 
 def separated(cells: Cells) -> Data:
     """Removes the rows that are evidently totals or notes. A doubtful row stays, with a warning."""
-    labelled, last = _labelled(cells, cells.all), _last_rows(cells)
+    labelled, last = _labelled(cells), _last_rows(cells)
     if len(labelled) > _MOST_LABELLED:
         return Data(cells, columns.readings(cells), _warning([row for row in labelled.values() if _has_label(row)]))
     footnotes = _footnotes(last, labelled)
@@ -58,18 +58,14 @@ def separated(cells: Cells) -> Data:
 
 
 def has_suspects(values: Cells, readings: Sequence[Reading]) -> bool:
-    """Whether `separated` might leave out or doubt a row. `values` are cells that already have their types."""
+    """Whether `separated` might leave out or doubt a last row. `values` have their types, and none has a label."""
     typed = [Reading(cell, reading.kind) for cell, reading in zip(values.all, readings, strict=True)]
     last = _last_rows(values)
-    return bool(
-        _labelled(values, [each.sql for each in typed if not each.kind])
-        or _footnotes(last, {})
-        or _sums_among(values, dict(last[:1]), typed)
-    )
+    return bool(_footnotes(last, {}) or _sums_among(values, dict(last[:1]), typed))
 
 
-def _labelled(cells: Cells, searched: Sequence[str]) -> dict[int, Row]:
-    is_labelled = " OR ".join(f"regexp_full_match({cell}, {literal(_IN_A_LABEL)})" for cell in searched) or "false"
+def _labelled(cells: Cells) -> dict[int, Row]:
+    is_labelled = " OR ".join(f"regexp_full_match({cell}, {literal(IN_A_LABEL)})" for cell in cells.all)
     return {n: row for n, *row in cells.select(f"{cells.n}, {', '.join(cells.all)}", is_labelled, _MOST_LABELLED + 1)}
 
 
@@ -115,7 +111,7 @@ def _sums_among(cells: Cells, rows: dict[int, Row], readings: Sequence[Reading])
 
 
 def _label(row: Row) -> str:
-    return next((cell for cell in row if cell and re.fullmatch(_IN_A_LABEL, cell)), "")
+    return next((cell for cell in row if cell and re.fullmatch(IN_A_LABEL, cell)), "")
 
 
 def _has_label(row: Row) -> bool:

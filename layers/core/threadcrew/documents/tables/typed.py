@@ -17,7 +17,7 @@ from threadcrew.documents.tables.headers import Header
 from threadcrew.domain.files.table_names import identifier
 from threadcrew.domain.files.tables import Column, Table
 
-_SPACES = r"^[\s\x{a0}\x{3000}]+|[\s\x{a0}\x{3000}]+$"
+SPACE = r"[\s\x{a0}\x{3000}]"
 _AMBIGUOUS = re.compile(r"\W{0,3}[1-9]\d{0,2}[.,]\d{3}(?:\D.{0,8})?")
 _IN_MEMORY_BYTES = 30 * limits.MB
 """The cells of a larger CSV are kept in a file, since each takes 16 bytes or more of memory."""
@@ -136,7 +136,7 @@ def with_kinds(header: Header, source: str) -> str:
 def trimmed(cell: str) -> str:
     return (
         f"CASE WHEN ascii({cell}) BETWEEN 33 AND 126 AND ascii({cell}[-1]) BETWEEN 33 AND 126 THEN {cell}"
-        f" ELSE nullif(regexp_replace({cell}, '{_SPACES}', '', 'g'), '') END"
+        f" ELSE nullif(regexp_replace({cell}, '^{SPACE}+|{SPACE}+$', '', 'g'), '') END"
     )
 
 

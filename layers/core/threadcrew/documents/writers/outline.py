@@ -2,17 +2,15 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from markdown_it.tree import SyntaxTreeNode
 
+from threadcrew.documents import delimiters
 from threadcrew.documents.writers.tables import Table
 from threadcrew.documents.writers.written_cells import typed
 from threadcrew.markdown import new_parser
-
-_DECLARED = re.compile(r"\ufeff*sep=([\t;,|])\r?\n")
 
 
 def tree_of(markdown: str) -> SyntaxTreeNode:
@@ -45,11 +43,11 @@ def table_of(title: str, rows: Sequence[Sequence[str]]) -> Table:
 
 
 def delimited(text: str) -> tuple[list[list[str]], str]:
-    """The rows of a CSV text, and its delimiter, which its first line declares or has most often."""
-    declared = _DECLARED.match(text)
-    delimiter = declared[1] if declared else max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    """The rows of a CSV text, and its delimiter. Bars delimit only if declared, since no spreadsheet guesses them."""
+    text = text.lstrip("\ufeff")
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    return list(csv.reader(io.StringIO(text.lstrip("\ufeff"), newline=""), delimiter=delimiter)), delimiter
+    delimiter, _ = delimiters.find(text.encode(errors="replace"), among="\t;,")
+    return list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)), delimiter
 
 
 def plain(node: SyntaxTreeNode) -> str:
