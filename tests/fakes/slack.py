@@ -6,6 +6,7 @@ import json
 import re
 from collections import defaultdict
 from itertools import count
+from math import ceil
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import yaml
@@ -54,6 +55,11 @@ SCOPES = {  # what Slack's reference asks of a bot token, for the kinds of room 
     "users.conversations": None,  # one for each of its `types`
     "users.info": "users:read",
     "users.list": "users:read",
+}
+TIERS = {  # the calls a minute that Slack's reference promises, for each method and workspace
+    **dict.fromkeys(("reactions.remove", "chat.startStream", "chat.stopStream"), 20),
+    **dict.fromkeys(("reactions.add", "chat.update", "chat.delete"), 50),
+    "chat.appendStream": 100,
 }
 
 
@@ -127,6 +133,8 @@ class FakeSlack(FakeChat):
         self.closed = set()
         """The rooms that the bot is listed in, and can no longer read."""
         self.retry_after_s = 3
+        self.tiers, self._called_at = {}, defaultdict(list)
+        """The limits that are enforced, such as `TIERS`."""
         self.members = {}
         """The names of a channel's members, where they are not the usual four."""
         self.about = {}
@@ -294,6 +302,15 @@ class FakeSlack(FakeChat):
         return Response({"ok": False, "error": fault})
 
     def call(self, method, request):
+        if method in self.tiers:
+            now, times = self.clock(), self._called_at[method]
+            times[:] = [at for at in times if at > now - 60]
+            if len(times) >= self.tiers[method]:
+                return Response({"ok": False, "error": "ratelimited"}, 429, {"Retry-After": ceil(times[0] + 60 - now)})
+            times.append(now)
+        return self._call(method, request)
+
+    def _call(self, method, request):
         if request.path.startswith("/upload/") and method in self._uploads:
             self._uploads[method]["bytes"] = request.raw
             return Response(b"OK")

@@ -48,6 +48,8 @@ class Deployment:
         """Maps the key of a chat that may have moved to the id that our records use for it."""
         self.unknown_chats: set[str] = set()
         """The keys of unknown chats for which we have asked the platform whether one of ours has moved there."""
+        self.pressure_until: dict[tuple[str, bool], float] = {}
+        """Until when `delivery.pressure` holds back an installation's reactions, or its edits."""
         self._cache: dict[Hashable, Any] = {}
         self._cached_at = 0.0
         self._cards: tuple[str, dict[tuple[str, int], list[Card]]] = "", {}

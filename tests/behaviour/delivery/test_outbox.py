@@ -207,8 +207,10 @@ def test_a_failed_reaction_that_is_superseded_leaves_only_the_latest_showing(cre
     assert [chat.STATUSES[each] for each in showing(chat, said)] == [status]
 
 
-@pytest.mark.parametrize("fault", ["429", "500"])
-@pytest.mark.parametrize("call", ["react", "ephemeral", "edit", "open"])
+@pytest.mark.parametrize(
+    ("call", "fault"),  # `test_pressure.py` has the rate limits on reactions and edits, which are waited out
+    [*((call, "500") for call in ("react", "ephemeral", "edit", "open")), ("ephemeral", "429"), ("open", "429")],
+)
 def test_a_call_that_can_be_done_without_is_given_up_and_the_answer_arrives(crew, chat, call, fault):
     crew.configure(bots=BOTS, limits={"reminders_s": [9000]})
     will_plan(crew.model, planned("researcher", "writer", place="room"))

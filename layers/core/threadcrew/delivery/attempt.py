@@ -6,15 +6,27 @@ from typing import NoReturn, TypeVar
 from cryptography.fernet import InvalidToken
 
 from threadcrew import platforms
+from threadcrew.delivery import pressure
 from threadcrew.delivery.filter import ATTACHED_TYPE, Filter
 from threadcrew.deployment import Deployment
 from threadcrew.domain.audit import Audit, AuditEvent
 from threadcrew.domain.files.file import File
 from threadcrew.domain.messages.message import Address
-from threadcrew.domain.messages.posts import ECHO_SLOT, MOST_TRIES, Answer, Content, Echo, Notice, Post, Reaction, Slot
+from threadcrew.domain.messages.posts import (
+    ECHO_SLOT,
+    MOST_TRIES,
+    Answer,
+    Content,
+    Echo,
+    Notice,
+    Post,
+    Reaction,
+    Retraction,
+    Slot,
+)
 from threadcrew.domain.people.installations import Installation
 from threadcrew.domain.phrases import Phrase
-from threadcrew.domain.task.effects import Check
+from threadcrew.domain.task.effects import Check, Signal
 from threadcrew.log import log, log_audit
 from threadcrew.platforms.chat_moves import ChatMoved
 from threadcrew.platforms.contract import Home, Part, RateLimited, Refused, Sent, Unauthorized, Upload
@@ -38,6 +50,10 @@ class RetryLater(Exception):
 
     def __init__(self, wait_s: float) -> None:
         self.wait_s = wait_s
+
+
+class Skipped(Exception):
+    """A call that can be done without was rate-limited. Nothing was sent, and the post is not postponed."""
 
 
 class Destination:
@@ -73,6 +89,7 @@ class DeliveryAttempt:
         self._seconds_left = seconds_left
         self._batch: Batch | None = None
         self._orders: dict[str, str] = {}
+        self._signals: list[Signal] = []
         if post.echoed and post.request_id:
             echo = self.slot(ECHO_SLOT)
             self.post = post.replace(request_id=echo.message_id if echo else "")
@@ -99,13 +116,30 @@ class DeliveryAttempt:
     def wait_s(self) -> float:
         return max(self.post.not_before - self._now(), 0)
 
+    @property
+    def is_an_update(self) -> bool:
+        """Whether the post only changes what is shown and asks nothing new, so that later posts may overtake it."""
+        match content := self.post.content:
+            case Notice():
+                return not content.digest and self.slot(content.slot) is not None
+            case Reaction():
+                return content.replaces is not None
+        return isinstance(content, Retraction)
+
+    def waits_out(self, error: Exception) -> bool:
+        """Whether an error uses up no try: after a rate limit an update goes on, or stale ornament would stay."""
+        return _limit_s(error) is not None and self.is_an_update
+
     def check_time(self) -> None:
         if self._seconds_left() < _TIME_FOR_ONE_CALL_S:
             self.save(self.post)
             raise RetryLater(0)
 
-    def call(self, act: Callable[[], T], look: Callable[[], T | None] = lambda: None) -> T:
-        """Mark the post as in doubt, and call `act`. If it was in doubt already, first `look` for the outcome."""
+    def call(self, act: Callable[[], T], look: Callable[[], T | None] = lambda: None, *, may_skip: bool = False) -> T:
+        """Mark the post as in doubt, and call `act`. If it was in doubt already, first `look` for the outcome.
+
+        With `may_skip`, a rate limit on `act` raises `Skipped` instead of being waited out.
+        """
         if self.wait_s:
             raise RetryLater(self.wait_s)
         if self.post.tries >= MOST_TRIES and not self._must_arrive():
@@ -123,6 +157,10 @@ class DeliveryAttempt:
                 raise
             if isinstance(error, ChatMoved) and not self.destination.is_linked:
                 raise Refused("chat_moved") from None
+            if may_skip and not was_in_doubt and (limit_s := _limit_s(error)) is not None:
+                pressure.note(self.deployment, self.post, limit_s, leaves_stale=False)
+                self.post = self.post.replace(in_doubt=False, not_before=0, tries=0)
+                raise Skipped from None
             self.postpone(error, in_doubt=was_in_doubt or not isinstance(error, RateLimited | Unauthorized))
             if isinstance(error, Unauthorized) and self.destination.installation:  # only Slack announces a revocation
                 self.deployment.send([Check(self.destination.installation.key)])
@@ -161,6 +199,10 @@ class DeliveryAttempt:
         # Only the error's type is kept: an SDK's message can hold a URL with the token in it.
         audit = Audit("delivery_postponed", reason=type(error).__name__)
         post, now = self.post.replace(in_doubt=in_doubt), self._now()
+        waits_out = self.waits_out(error)
+        if (limit_s := _limit_s(error)) is not None and (waits_out or isinstance(post.content, Reaction)):
+            pressure.note(self.deployment, post, limit_s, leaves_stale=waits_out)
+        post = post.replace(tries=post.tries - waits_out)
         later = post.deferred(now, error.retry_after_s) if isinstance(error, RateLimited) else post.failed(now)
         self.save(later, audit)
 
@@ -174,13 +216,20 @@ class DeliveryAttempt:
 
     def give_up(self, refusal: Refused, *instead: Content) -> NoReturn:
         """Drop a post that the platform refuses, and enqueue `instead` to say so (guarantee 3)."""
-        post, is_linked = self.post, self.destination.is_linked
+        is_linked = self.destination.is_linked
         for content in instead if is_linked else ():
-            id_ = self.batch.stamp(post.task)
-            request = (isinstance(content, Reaction) and content.message_id) or post.request_id
-            self.batch.enqueue(Post(id_, post.task, post.address, request, content, created_at=self._now()))
+            self._enqueue(content)
         self.finish(Audit("undeliverable" if is_linked else "discarded", reason=str(refusal)))
         raise RetryLater(0)  # the outbox has changed
+
+    def follow_with(self, content: Content) -> None:
+        """Enqueue another post of this task, together with this post's next change."""
+        self._signals.append(self._enqueue(content))
+
+    def _enqueue(self, content: Content) -> Signal:
+        post, id_ = self.post, self.batch.stamp(self.post.task)
+        request = (isinstance(content, Reaction) and content.message_id) or post.request_id
+        return self.batch.enqueue(Post(id_, post.task, post.address, request, content, created_at=self._now()))
 
     def _must_arrive(self) -> bool:
         """Whether to retry without end, as for answers and new notices (guarantee 3), unlike edits and rooms."""
@@ -189,7 +238,14 @@ class DeliveryAttempt:
 
     def _commit(self, audit: Audit | None) -> None:
         batch, self._batch = self.batch, None
+        signals, self._signals = self._signals, []
         commit_about(self.deployment, self.post, batch, audit)
+        self.deployment.send(signals)
+
+
+def _limit_s(error: Exception) -> float | None:
+    """Return the wait that a rate limit asks for. None for any other error, such as a chat's move."""
+    return error.retry_after_s if isinstance(error, RateLimited) and not isinstance(error, ChatMoved) else None
 
 
 def commit_about(deployment: Deployment, post: Post, batch: Batch, audit: Audit | None) -> None:

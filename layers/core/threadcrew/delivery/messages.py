@@ -4,7 +4,7 @@ from functools import partial
 from io import BytesIO
 from math import ceil
 
-from threadcrew.delivery import key_threads, layouts, streaming
+from threadcrew.delivery import key_threads, layouts, pressure, streaming
 from threadcrew.delivery.attempt import DeliveryAttempt, RetryLater
 from threadcrew.domain.audit import Audit
 from threadcrew.domain.files.file import DOWNLOAD, MB, File
@@ -54,6 +54,8 @@ def notice(attempt: DeliveryAttempt, content: Notice, *, superseded: bool) -> No
     post, known = attempt.post, attempt.slot(content.slot)
     if (known and superseded) or (content.only_edits and not known):
         return attempt.finish()
+    if known and content.items and (wait_s := pressure.lasts_s(attempt.deployment, post)):
+        return None if attempt.wait_s else attempt.save(post.deferred(attempt.deployment.clock(), wait_s))
     try:
         parts, message_id = attempt.filter.notice(content.replace(phrase=attempt.decrypted(content.phrase))), None
         if known and known.part is not None and not content.digest:

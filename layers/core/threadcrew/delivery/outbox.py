@@ -1,4 +1,4 @@
-"""Flushes a conversation's outbox: delivers its pending posts, in order."""
+"""Flushes a conversation's outbox: delivers its pending posts in order. Only an update may be overtaken."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -44,14 +44,34 @@ def _deliver(deployment: Deployment, conversation: str, seconds_left: Callable[[
         destination = Destination(deployment, pending[0].address)
     except NoCredentials:
         return _discard(deployment, pending)
-    latest, waits = {_subject(post): post for post in pending}, []
-    for post in pending:
-        attempt = DeliveryAttempt(deployment, destination, post, seconds_left)
-        _run(attempt, latest[_subject(post)])
-        waits.append(attempt.wait_s)
+    pending = reactions.without_unshown(deployment, pending)
+    latest, waits, passed, stop = {_subject(post): post for post in pending}, [], [], None
+    try:
+        for post in pending:
+            attempt = DeliveryAttempt(deployment, destination, post, seconds_left)
+            if isinstance(post.content, Reaction):
+                passed.append((attempt, latest[_subject(post)]))
+            else:
+                _run_or_pass(attempt, latest[_subject(post)])
+                waits += [attempt.wait_s] if isinstance(post.content, posts.EphemeralMessage) else []
+    except RetryLater as retry:
+        stop = retry
+    for attempt, newest in passed:  # reactions come last, since a platform may make us pause between them
+        _run(attempt, newest)
+    if stop:
+        raise stop
     if brief := [wait_s for wait_s in waits if 0 < wait_s <= _BRIEF_WAIT_S]:
         raise RetryLater(max(brief))
     return None
+
+
+def _run_or_pass(attempt: DeliveryAttempt, latest: Post) -> None:
+    """An update that has to wait is left to the sweeper, since a signal that waits holds up its conversation."""
+    try:
+        _run(attempt, latest)
+    except RetryLater as retry:
+        if not (retry.wait_s and attempt.is_an_update):
+            raise
 
 
 def _run(attempt: DeliveryAttempt, latest: Post) -> None:
@@ -96,4 +116,4 @@ def _subject(post: Post) -> tuple[str, str]:
     """Return the key under which a later post supersedes an earlier one."""
     content = post.content
     slot = content.slot if isinstance(content, posts.Notice | Answer | posts.PartialAnswer | posts.Retraction) else None
-    return post.task, f"reaction {post.request_id}" if isinstance(content, Reaction) else slot or post.id
+    return post.task, f"reaction {content.message_id}" if isinstance(content, Reaction) else slot or post.id

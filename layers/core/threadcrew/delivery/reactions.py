@@ -3,16 +3,19 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from threadcrew.delivery import pressure
 from threadcrew.delivery.attempt import DeliveryAttempt, Destination
 from threadcrew.deployment import Deployment
 from threadcrew.domain.files.file import File
-from threadcrew.domain.messages.posts import MOST_TRIES, EphemeralMessage, Notice, Reaction
+from threadcrew.domain.messages.posts import MOST_TRIES, EphemeralMessage, Notice, Post, Reaction
 from threadcrew.domain.phrases import phrase
 from threadcrew.domain.task import streaming
 from threadcrew.domain.task.effects import Elsewhere
 from threadcrew.files import storage
 from threadcrew.log import log
-from threadcrew.platforms.contract import NotPrivateHere, Refused, Upload
+from threadcrew.platforms.chat_moves import ChatMoved
+from threadcrew.platforms.contract import NotPrivateHere, RateLimited, Refused, Upload
+from threadcrew.store import retrying
 from threadcrew.tasks import direct_notices
 
 
@@ -27,6 +30,10 @@ def react(attempt: DeliveryAttempt, reaction: Reaction, *, latest: Reaction) -> 
 
     def change() -> None:
         if attempt.post.parts_sent == 0:
+            if not old and (wait_s := pressure.lasts_s(attempt.deployment, post)):
+                raise RateLimited(wait_s)
+            if _is_unshown(attempt.post):
+                attempt.save(attempt.post.replace(in_doubt=True))
             outbound.add_reaction(post, reaction.status)
             attempt.post = attempt.post.part_sent()
         if old:
@@ -40,6 +47,29 @@ def react(attempt: DeliveryAttempt, reaction: Reaction, *, latest: Reaction) -> 
     if old in (None, latest.status):
         return attempt.finish()
     return attempt.save(attempt.post.replace(parts_sent=1))
+
+
+def without_unshown(deployment: Deployment, pending: list[Post]) -> list[Post]:
+    """Under pressure, drop each reaction that has not shown before the next came, which then need not remove it."""
+    kept, last = {post.id: post for post in pending}, dict[tuple[str, str], Post]()
+    for post in pending:
+        if not (isinstance(post.content, Reaction) and pressure.lasts_s(deployment, post)):
+            continue
+        earlier = last.get(subject := (post.task, post.content.message_id))
+        if earlier and _is_unshown(earlier) and isinstance(unshown := earlier.content, Reaction):
+            shown = None if unshown.replaces is post.content.status else unshown.replaces
+            if post.content.replaces is unshown.status:
+                batch = deployment.store.batch(deployment.clock())
+                batch.delete_outgoing(kept.pop(earlier.id))
+                kept[post.id] = batch.put_outgoing(post.replace(content=post.content.replace(replaces=shown)))
+                retrying(batch.commit)
+        last[subject] = kept[post.id]
+    return list(kept.values())
+
+
+def _is_unshown(post: Post) -> bool:
+    """Whether a reaction has been tried, and has met nothing but rate limits."""
+    return post.not_before > 0 and not (post.parts_sent or post.failures or post.in_doubt)
 
 
 def send_ephemeral(attempt: DeliveryAttempt, ephemeral: EphemeralMessage) -> None:
@@ -92,6 +122,7 @@ def _try(attempt: DeliveryAttempt, act: Callable[[], None], if_lost: Callable[[]
     if attempt.wait_s:
         return False
     attempt.check_time()
+    was_in_doubt = attempt.post.in_doubt
     try:
         act()
     except Refused as refusal:
@@ -99,8 +130,9 @@ def _try(attempt: DeliveryAttempt, act: Callable[[], None], if_lost: Callable[[]
         if_lost()
     except Exception as error:
         attempt.post = attempt.post.replace(tries=attempt.post.tries + 1)
-        if attempt.post.tries < MOST_TRIES:
-            attempt.postpone(error)
+        is_in_vain = isinstance(error, ChatMoved) and not attempt.destination.is_linked
+        if (attempt.post.tries < MOST_TRIES and not is_in_vain) or attempt.waits_out(error):
+            attempt.postpone(error, in_doubt=was_in_doubt)
             return False
         log.warning("reaction or ephemeral message given up", task=attempt.post.task, error=type(error).__name__)
         if_lost()

@@ -1,8 +1,9 @@
-"""Streams a partial answer into one message. The first update is retried, and any later one may be skipped."""
+"""Streams a partial answer into one message. Any update may be skipped, since the answer has all the text."""
 
 from contextlib import suppress
 
-from threadcrew.delivery.attempt import DeliveryAttempt
+from threadcrew.delivery import pressure
+from threadcrew.delivery.attempt import DeliveryAttempt, Skipped
 from threadcrew.domain.messages.posts import PartialAnswer, Posted, Retraction, Slot
 from threadcrew.log import log
 from threadcrew.platforms.contract import Part, RateLimited, Refused, Sent, Unauthorized
@@ -14,14 +15,14 @@ _IN_DOUBT = "\0"
 
 def show(attempt: DeliveryAttempt, content: PartialAnswer, *, superseded: bool) -> None:
     post, known = attempt.post, attempt.slot(content.slot)
-    is_skipped = (
-        superseded or not attempt.destination.is_linked or (known and attempt.deployment.clock() < known.not_before)
-    )
-    if is_skipped and not post.in_doubt:
+    is_limited = pressure.lasts_s(attempt.deployment, post) or (known and attempt.deployment.clock() < known.not_before)
+    if (superseded or is_limited or not attempt.destination.is_linked) and not post.in_doubt:
         return attempt.finish()
     try:
         cleaned, part = attempt.filter.partial_answer(content)
         slot = _extend(attempt, cleaned, part, known) if known else _begin(attempt, cleaned, part)
+    except Skipped:
+        return attempt.finish()
     except Refused as refusal:
         log.warning("streamed post refused", task=post.task, reason=str(refusal))
         return attempt.finish()
@@ -37,7 +38,10 @@ def retract(attempt: DeliveryAttempt, content: Retraction) -> None:
 
 
 def replace(attempt: DeliveryAttempt, name: str, part: object) -> str | None:
-    """Replace the partial answer with a part, and return its id. If that cannot be done, delete the partial answer."""
+    """Replace the partial answer with a part, and return its id. If that cannot be done, delete the partial answer.
+
+    A part does not wait for a rate limit. It is then posted anew, and a retraction deletes the partial answer.
+    """
     post, outbound, slot = attempt.post, attempt.outbound, attempt.slot(name)
     if slot is None or not slot.message_id:
         return None
@@ -56,9 +60,13 @@ def replace(attempt: DeliveryAttempt, name: str, part: object) -> str | None:
         outbound.delete(post, slot.message_id)
         return False
 
-    with suppress(Refused):
-        if attempt.call(act):
-            return attempt.id_of(Sent(slot.message_id, slot.order))
+    try:
+        with suppress(Refused):
+            if attempt.call(act, may_skip=part is not None):
+                return attempt.id_of(Sent(slot.message_id, slot.order))
+    except Skipped:
+        attempt.batch.put_slot(post.task, left := f"{name}-left", slot)
+        attempt.follow_with(Retraction(left))
     attempt.post = attempt.post.replace(parts_sent=0)
     attempt.batch.put_slot(post.task, name, _NO_MESSAGE)
     return None
@@ -77,7 +85,7 @@ def _begin(attempt: DeliveryAttempt, content: PartialAnswer, part: Part) -> Slot
     def at(sent: str | Sent) -> Slot:
         return attempt.slot_at(attempt.id_of(sent))
 
-    return attempt.call(show, look)
+    return attempt.call(show, look, may_skip=True)
 
 
 def _extend(attempt: DeliveryAttempt, content: PartialAnswer, part: Part, slot: Slot) -> Slot:
@@ -93,6 +101,7 @@ def _extend(attempt: DeliveryAttempt, content: PartialAnswer, part: Part, slot: 
         if slot.message_id:
             outbound.edit(post, slot.message_id, part)
     except RateLimited as limited:
+        pressure.note(attempt.deployment, post, limited.retry_after_s, leaves_stale=False)
         return slot.replace(not_before=attempt.deployment.clock() + limited.retry_after_s)
     except Exception as error:
         log.warning("streamed post not extended", task=post.task, error=type(error).__name__)

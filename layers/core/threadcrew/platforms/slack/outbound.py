@@ -11,7 +11,7 @@ from threadcrew.domain.messages.message import Address, Mention, place_of
 from threadcrew.domain.messages.posts import Answer, EphemeralMessage, PartialAnswer, Post, Slot, Status
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import http
-from threadcrew.platforms.contract import Home, Outbound, Part, RateLimited, Refused, Unauthorized, Upload
+from threadcrew.platforms.contract import Home, Outbound, Part, Refused, Unauthorized, Upload
 from threadcrew.platforms.slack import MANIFEST, api, markup, plan_block
 from threadcrew.platforms.slack.client import Client
 
@@ -158,7 +158,7 @@ class SlackOutbound(Outbound):
             return None
         address, text = post.address, markup.inert_markdown(partial.text)
         if slot is None and address.thread:
-            with suppress(Refused, RateLimited), _translated():  # streams begin at a far lower rate than posts
+            with suppress(Refused), _translated():
                 started = self._client.chat_startStream(
                     channel=address.room,
                     thread_ts=address.thread,
