@@ -173,6 +173,12 @@ LONG = "n,day,shop,amount\n" + "".join(f"{n},2024-01-05,{'shop ' * 30}{n % 7},1.
 """Large enough for DuckDB's reader, and longer than the rows that choose the types."""
 
 
+def test_texts_are_trimmed_in_one_pass_too(monkeypatch):
+    monkeypatch.delattr(Workspace, "load")
+    read = Read(LONG + '1,2024-01-05,"two\nlines\t",1\n2,2024-01-05,"",1')
+    assert read("SELECT shop FROM t OFFSET 7000") == 'shop\n"two\nlines"\nNULL\n'
+
+
 def test_a_tidy_file_is_read_in_one_pass(monkeypatch):
     monkeypatch.delattr(Workspace, "load")
     for content in (LONG, LONG.replace("\n", "\r\n"), "\ufeffSales\r\n" + LONG.replace("\n", "\r\n")):
@@ -192,7 +198,6 @@ def test_a_tidy_file_is_read_in_one_pass(monkeypatch):
         LONG + "n,day,shop,amount",
         LONG + ",,Total,10500\n1,2024-01-05,a,1",
         LONG + ",,\u00a0TOTAL ,10500\n1,2024-01-05,a,1",
-        LONG + '1,2024-01-05,"two\nlines\t",1\n2,2024-01-05,"",1',
         LONG + ",,,10500",
         LONG.replace("2024-01-05", "01/01/2024") + "1,01/02/2024,a,1",
         LONG.replace("2024-01-05", "") + "1,2024-01-05,a,1",

@@ -65,7 +65,7 @@ def test_a_checklist_is_overtaken_by_the_answer_and_folded_in_the_end(crew, chat
 
 
 def test_an_old_status_goes_however_long_that_is_limited(crew, chat):
-    crew.model.reply = Slowly(lambda: limit(chat, "react", *["unreact"] * (chat.name != "telegram")), WHOLE)
+    crew.model.reply = Slowly("", lambda: limit(chat, "react", *["unreact"] * (chat.name != "telegram")), WHOLE)
     said = crew.tell(chat, "count")
     assert (chat.texts(said), showing(chat, said)) == ([WHOLE], ["received"])
     crew.wait(3600)

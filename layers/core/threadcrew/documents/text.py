@@ -33,7 +33,7 @@ def read(content: bytes, declared: str | None = None) -> Conversion:
 
 def read_ends(file: BinaryIO, most: int) -> Conversion | None:
     """Reads UTF-8 and cuts it to `most` characters, without holding its middle. None if it is not UTF-8."""
-    pieces, first, count = codecs.iterdecode(iter(partial(file.read, _PIECE_BYTES), b""), "utf-8"), [], 0
+    pieces, first, count = codecs.iterdecode(iter(partial(file.read, _PIECE_BYTES), b""), "utf-8"), list[str](), 0
     try:
         for piece in pieces:
             first.append(piece if first else piece.removeprefix("\ufeff"))
