@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from tests.bench import costs
 from tests.fakes.iam import RESOURCES
+from tests.fakes.slack import TIERS
 from threadcrew.domain.settings import Limits
 from threadcrew.engines.aws.dynamo import DUE_SHARDS, LIST_SHARDS
 from threadcrew.store.keys import USAGE_SHARDS
@@ -65,14 +66,15 @@ EXECUTIONS = [
     Quota("SendTaskSuccess", "SendTaskSuccess", 500, "quota"),
 ]
 PLATFORMS = [
-    Quota("Slack reactions.remove", "slack reactions.remove", 20 / 60, "each workspace"),
-    Quota("Slack reactions.add", "slack reactions.add", 50 / 60, "each workspace"),
-    Quota("Slack chat.startStream", "slack chat.startStream", 20 / 60, "each workspace"),
-    Quota("Slack chat.appendStream", "slack chat.appendStream", 100 / 60, "each workspace"),
+    Quota("Slack chat.postMessage", "answers", 1, "each channel"),
     Quota("Slack events", "http_requests", 30_000 / 3600, "each workspace"),
     Quota("Telegram, a group", "telegram sendMessage", 20 / 60, "each group"),
     Quota("Telegram, all calls", "telegram calls", 30, "the whole bot"),
     Quota("Discord, all calls", "discord calls", 50, "the whole bot"),
+]
+ORNAMENT = [  # past these it is skipped, and no answer waits
+    Quota(f"Slack {method}", f"slack {method}", TIERS[method] / 60, "each workspace")
+    for method in ("reactions.remove", "reactions.add", "chat.startStream", "chat.appendStream")
 ]
 
 
@@ -82,7 +84,7 @@ def _used(stack, meter):
     Of these, only an answer in a Discord thread has an execution, since its history is fetched first.
     """
     costs.stream_slowly(stack)
-    used = meter.each(costs.STREAMS, partial(costs.answer_in_slack, stack)) + Counter(http_requests=2)
+    used = meter.each(costs.STREAMS, partial(costs.answer_in_slack, stack)) + Counter(http_requests=2, answers=1)
     for chat in (stack.telegram, stack.discord):
         there = meter.each(1, partial(costs.answer_in, stack, chat))
         used.update({name: count for name, count in there.items() if name.startswith(chat.name)})
@@ -93,8 +95,9 @@ def _used(stack, meter):
 def measure(folder):
     with costs.metered_stack(folder) as (stack, meter):
         used = _used(stack, meter)
-    answers = {quota: quota.per_second / used[quota.counts] for quota in (*AWS, *EXECUTIONS, *PLATFORMS)}
-    for title, quotas in (("AWS", AWS), ("with an execution each", EXECUTIONS), ("a platform", PLATFORMS)):
+    groups = {"AWS": AWS, "with an execution each": EXECUTIONS, "a platform": PLATFORMS, "with ornament": ORNAMENT}
+    answers = {quota: quota.per_second / used[quota.counts] for quotas in groups.values() for quota in quotas}
+    for title, quotas in groups.items():
         yield f"answers a second: {title}", min(map(answers.get, quotas)), None, "a calculation"
         for quota in sorted(quotas, key=answers.get):
             uses = f"uses {used[quota.counts]:.3g} of {quota.per_second:.5g}; {quota.remedy}"
