@@ -69,7 +69,7 @@ CONTENT = {
     ),
     "adaptive card": (
         rich('<attachment id="1"></attachment>', card("adaptive", type="AdaptiveCard", body=_BUILD, actions=[_LOG])),
-        "Build 41 failed\nBy: Bo\nSee it (u)\n| cell |\n| --- |\n[Field: Retry? (Now)]\n[Image: trend]\n"
+        "Build 41 failed\nBy: Bo\nSee it (u)\n| cell |\n| --- |\n[Field: Retry? (Now)]\n[unreadable: image] trend\n"
         "[unreadable: Chart_Donut]\n[Button: Log (https://ci.example/41)]",
     ),
     "link preview": (

@@ -38,7 +38,7 @@ def telegram(**fields):
     ("kind", "seen"),
     {
         "alert in blocks": "# Disk nearly full\n\n*db-3* is at 97% & rising\nRegion\nnorth\n\n14 Nov\n\n"
-        "[Image: usage (https://m.example/g.png)]\n\n[Button: Open (https://m.example)]",
+        "[unreadable: image] usage (https://m.example/g.png)\n\n[Button: Open (https://m.example)]",
         "alert in an attachment": "New alert\n\nFiring\nQueue is backing up (https://m.example/1)\n4,100 jobs wait\n"
         "Service: mailer\nCount: 3\nMonitor",
         "pasted table": "| Shop | Sales |\n| --- | --- |\n| A\\|B | 0 |\n|  | 4.5 |",
@@ -55,8 +55,8 @@ def test_a_slack_message_is_read_once_and_whole(kind, seen):
     {
         "embed": "New alert\n\nMonitor\nQueue is backing up (https://m.example/1)\nSince 2023-11-14 22:13 UTC :fire:\n"
         "Service: mailer\nnorth",
-        "components": "Build failed\n[Button: Logs (https://ci.example)]\n[Image: graph (https://ci.example/a.png)]\n"
-        "[Menu: Retry: All]",
+        "components": "Build failed\n[Button: Logs (https://ci.example)]\n"
+        "[unreadable: image] graph (https://ci.example/a.png)\n[Menu: Retry: All]",
         "poll": "[Poll: Lunch?]\n- Soup (votes: 2)",
         "sticker": "[Sticker: Wave]",
     }.items(),
@@ -114,6 +114,12 @@ def test_a_malformed_field_costs_no_words(odd):
     assert "hello" in discord(bot=True, content="hello", message_snapshots=odd, **fields).text
     fields = dict.fromkeys(("entities", "photo", "poll", "rich_message", "reply_to_message", "quote"), odd)
     assert "hello" in telegram(text="hello", **fields).message.text
+
+
+def test_the_image_of_an_attachment_or_an_embed_is_marked_as_unread():
+    url = "https://m.example/g.png"
+    alerts = slack(attachments=[{"image_url": url}]), discord(bot=True, embeds=[{"image": {"url": url}}])
+    assert [alert.text for alert in alerts] == [f"[unreadable: image] {url}"] * 2
 
 
 def test_an_unknown_part_is_marked_and_the_rest_is_read():

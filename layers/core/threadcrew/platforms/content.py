@@ -52,6 +52,10 @@ class Reader:
         self.unreadable.append(name := re.sub(r"\W", "_", kind[:40], flags=re.ASCII) or "unknown")
         return f"[unreadable: {name}]"
 
+    def unread_image(self, caption: str) -> str:
+        """Mark an image that is not fetched, so that the bot and the room are told. Its caption follows the mark."""
+        return f"{self.cannot_read('image')} {caption}".rstrip()
+
     def nested(self, read: Callable[[object], str], value: object) -> str:
         if self._depth >= DEEPEST_NESTING:
             return self.cannot_read("deeply_nested")

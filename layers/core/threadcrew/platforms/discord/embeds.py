@@ -55,7 +55,7 @@ class EmbedReader(content.Reader):
             link(string(embed, "title"), string(embed, "url")),
             string(embed, "description"),
             *fields,
-            aside("Image", url) if (url := string(embed.get("image"), "url")) else "",
+            self.unread_image(url) if (url := string(embed.get("image"), "url")) else "",
             string(embed.get("footer"), "text"),
             string(embed, "timestamp"),
         )
@@ -82,16 +82,15 @@ class EmbedReader(content.Reader):
             choices = ", ".join(string(option, "label") for option in nodes(component.get("options")))
             return aside("Menu", labelled(string(component, "placeholder"), choices))
         if kind in (_THUMBNAIL, _GALLERY):
-            return lines(*map(_image, nodes(component.get("items")) or [component]))
+            return lines(*map(self._image, nodes(component.get("items")) or [component]))
         if kind == _FILE:
             return aside("File", string(component, "name") or string(component.get("file"), "url"))
         children = [*items(component.get("components")), component.get("component"), component.get("accessory")]
         shown = lines(self.markup(string(component, "content", "label")), self._components(children))
         return shown or self.cannot_read(f"component_{kind}")
 
-
-def _image(item: Node) -> str:
-    return aside("Image", link(string(item, "description"), string(item.get("media"), "url")))
+    def _image(self, item: Node) -> str:
+        return self.unread_image(link(string(item, "description"), string(item.get("media"), "url")))
 
 
 def _poll(poll: Node) -> str:

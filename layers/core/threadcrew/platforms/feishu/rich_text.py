@@ -93,9 +93,6 @@ class ContentReader(content.Reader):
             self.files.append(file := Attachment(key, name, media_type, 0, source, is_voice=kind == "audio"))
         return aside("file", file.name) if is_image else ""
 
-    def _withheld_image(self, caption: str) -> str:
-        return f"{self.cannot_read('image')} {caption}".rstrip()
-
     def _post(self, said: Node) -> str:
         post = said if said.keys() & {"title", "content", "content_v2"} else node(_in_one_language(said))
         rows = items(post.get("content_v2")) or items(post.get("content"))
@@ -140,7 +137,7 @@ class ContentReader(content.Reader):
             case "img" | "media" | "file" if self._holder:
                 return self._file(tag, part)
             case "img" | "img_combination":
-                return self._withheld_image(self._text(part.get("title")) or self._text(part.get("alt")))
+                return self.unread_image(self._text(part.get("title")) or self._text(part.get("alt")))
             case "code_block":
                 fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
                 return f"\n{fence}{string(part, 'language').lower()}\n{words.rstrip()}\n{fence}\n"
@@ -179,7 +176,7 @@ class ContentReader(content.Reader):
 
     def _in_markdown(self, found: re.Match[str]) -> str:
         if key := found["image"]:
-            return self._file("img", {"image_key": key}) if self._holder else self._withheld_image(found["alt"])
+            return self._file("img", {"image_key": key}) if self._holder else self.unread_image(found["alt"])
         if found["id"]:
             return " ".join(self._person(id_, found["name"]) or aside("person") for id_ in found["id"].split(","))
         return chr(int(found["entity"])) if found["entity"] else found["code"] or ""

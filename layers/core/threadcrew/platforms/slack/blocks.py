@@ -42,7 +42,7 @@ class BlockReader(content.Reader):
             field(attachment, "text"),
             *(labelled(field(each, "title"), field(each, "value")) for each in nodes(attachment.get("fields"))),
             self.blocks(attachment.get("blocks")),
-            aside("Image", url) if (url := string(attachment, "image_url")) else "",
+            self.unread_image(url) if (url := string(attachment, "image_url")) else "",
             *map(self._part, items(attachment.get("actions"))),
             field(attachment, "footer"),
         )
@@ -99,7 +99,7 @@ class BlockReader(content.Reader):
             case "button" | "workflow_button":
                 return aside("Button", link(self._part(block.get("text")), string(block, "url")))
             case "image":
-                return aside("Image", link(string(block, "alt_text"), string(block, "image_url")))
+                return self.unread_image(link(string(block, "alt_text"), string(block, "image_url")))
             case "video" | "url":
                 return lines(self._fields(block), string(block, "title_url", "video_url", "url"))
             case _ if kind in _WITHOUT_WORDS:

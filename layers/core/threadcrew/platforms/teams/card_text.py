@@ -34,6 +34,8 @@ def adaptive(reader: Reader, value: object, usual_type: str = "") -> str:
     if kind.startswith("Action."):
         hidden = reader.nested(partial(adaptive, reader), element["card"]) if "card" in element else ""
         return lines(aside("Button", link(string(element, "title"), string(element, "url"))), hidden)
+    if kind == "Image":
+        return reader.unread_image(string(element, "altText", "name"))
     if (text := _leaf(kind, element)) is not None:
         return text
     fallback = node(element.get("fallback"))
@@ -50,7 +52,7 @@ def _leaf(kind: str, element: Node) -> str | None:
             return _facts(element)
         case "CodeBlock":
             return f"```\n{string(element, 'codeSnippet')}\n```"
-        case "Image" | "Media" | "Icon":
+        case "Media" | "Icon":
             return aside(kind, string(element, "altText", "name"))
         case "CompoundButton":
             return aside("Button", labelled(string(element, "title"), string(element, "description")))
@@ -67,7 +69,7 @@ def simple(reader: Reader, value: object) -> str:
     parts = (
         reader.nested(partial(simple, reader), each) for key in ("sections", "items") for each in nodes(card.get(key))
     )
-    images = (aside("Image", string(each, "alt", "title")) for each in nodes(card.get("images")))
+    images = (reader.unread_image(string(each, "alt", "title")) for each in nodes(card.get("images")))
     buttons = (each for key in ("buttons", "potentialAction") for each in nodes(card.get(key)))
     return lines(
         *(string(card, key) for key in _WORDS),
