@@ -64,7 +64,7 @@ def table():
     ],
 )
 def test_only_microsofts_exact_hosts_and_the_configured_one_may_have_our_token(url, is_ours):
-    assert Api(Credentials(api_url="https://proxy.invalid/teams")).is_ours(url) == is_ours
+    assert Api(Credentials(api_url="https://proxy.invalid/teams")).is_trusted(url) == is_ours
 
 
 def test_nothing_goes_to_a_service_url_that_is_not_trusted(crew, teams, show):

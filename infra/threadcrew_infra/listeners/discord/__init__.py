@@ -19,6 +19,7 @@ from threadcrew.platforms.content import Node, string
 from threadcrew.platforms.discord import api
 from threadcrew.platforms.discord.inbound import CHECKPOINT, WATCH_QUERY, signature
 from threadcrew.platforms.discord.messages import Channel
+from threadcrew.platforms.http import Declined
 from threadcrew_infra.listeners.catch_up_rules import Backlog, CatchUp
 from threadcrew_infra.listeners.discord.checkpoints import Checkpoints
 from threadcrew_infra.listeners.discord.connection import logged_in
@@ -161,7 +162,7 @@ class _Client(discord.Client):
                 described = await asyncio.to_thread(api.call, self._setup.credentials, "GET", f"/channels/{channel_id}")
                 return described.json(Channel).parent
             except Exception as error:
-                if isinstance(error, api.Declined) and error.status in (403, 404):
+                if isinstance(error, Declined) and error.status in (403, 404):
                     return None
                 log.warning("An event waits, because Discord did not describe its channel (%s).", type(error).__name__)
                 await asyncio.sleep(ASK_AGAIN_AFTER_S)

@@ -12,6 +12,7 @@ from threadcrew.platforms.contract import RateLimited
 from threadcrew.platforms.discord import api
 from threadcrew.platforms.discord.messages import Channel, DiscordMessage, Id, made_at, snowflake_at
 from threadcrew.platforms.discord.outbound import EMOJI
+from threadcrew.platforms.http import Declined
 from threadcrew_infra.listeners.catch_up_rules import ANSWERED
 
 T = TypeVar("T")
@@ -103,7 +104,7 @@ class MissedMessages:
         """Get a resource, or return None if it is gone or forbidden."""
         try:
             return await self._get(path, shape, **asked)
-        except api.Declined as refusal:
+        except Declined as refusal:
             if refusal.status in (403, 404) and refusal.code != api.UNKNOWN_GUILD:
                 return None
             raise

@@ -10,10 +10,10 @@ from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.content import Node, nodes, string
 from threadcrew.platforms.feishu import reads
-from threadcrew.platforms.feishu.api import Declined
 from threadcrew.platforms.feishu.inbound import JOINED, RECEIVED, FeishuInbound
 from threadcrew.platforms.feishu.messages import FeishuMessage
 from threadcrew.platforms.feishu.outbound import EMOJI
+from threadcrew.platforms.http import Declined
 from threadcrew_infra.listeners.catch_up_rules import ANSWERED
 from threadcrew_infra.listeners.feishu.webhooks import as_webhook
 

@@ -10,7 +10,7 @@ from threadcrew.platforms import http
 from threadcrew.platforms.content import Node, nodes, string
 from threadcrew.platforms.contract import RateLimited
 from threadcrew.platforms.feishu import reads
-from threadcrew.platforms.feishu.api import Api, Declined
+from threadcrew.platforms.feishu.api import Api
 from threadcrew_infra.listeners.feishu.direct_chats import DirectChats
 from threadcrew_infra.listeners.feishu.history import ChatHistory
 from threadcrew_infra.listeners.watched_rooms import WatchedRooms
@@ -68,8 +68,8 @@ class MissedMessages:
         history = ChatHistory(self._app, self._credentials, self._get, self._since, is_direct=is_direct)
         try:
             events = await asyncio.to_thread(history.missed, chat_id, is_watched=await self._watched.has(chat_id))
-        except Declined as refusal:
-            log.warning("Missed messages are not read from %s, because Feishu refuses (%d).", chat_id, refusal.code)
+        except http.Declined as refusal:
+            log.warning("Missed messages are not read from %s, because Feishu refuses (%s).", chat_id, refusal.code)
         else:
             for event in events:
                 await self._forward(event)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from threadcrew.domain.messages.inbound import InboundMessage
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.content import Node, items, nodes, string
-from threadcrew.platforms.slack.api import Identity, harmless
+from threadcrew.platforms.http import harmless
+from threadcrew.platforms.slack.api import Identity
 from threadcrew.platforms.slack.inbound import SlackInbound
 from threadcrew.platforms.slack.outbound import EMOJI
 from threadcrew_infra.listeners.catch_up_rules import ANSWERED

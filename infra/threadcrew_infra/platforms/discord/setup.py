@@ -8,6 +8,7 @@ from threadcrew.domain.task.command_words import CONNECTION_WORDS, NATIVE, SCHED
 from threadcrew.platforms.discord import api
 from threadcrew.platforms.discord.inbound import READ_HISTORY, SEND_IN_THREADS, SEND_MESSAGES, VIEW_CHANNEL
 from threadcrew.platforms.discord.messages import User
+from threadcrew.platforms.http import Declined, harmless
 from threadcrew_infra.findings import Finding, failed, ok, warning
 from threadcrew_infra.platforms.contract import Setup
 from threadcrew_infra.problem import Problem
@@ -141,7 +142,7 @@ class DiscordSetup(Setup):
         with self._explained():
             for tried in range(_TRIES_AT_ADDRESS):
                 time.sleep(TRY_ADDRESS_EVERY_S if tried else 0)
-                with api.harmless(api.INVALID_FORM):
+                with harmless(api.INVALID_FORM):
                     api.call(self.credentials, "PATCH", "/applications/@me", json=setting)
                     return
         raise Problem(
@@ -163,7 +164,7 @@ class DiscordSetup(Setup):
         with self._explained():
             try:
                 return api.call(self.credentials, method, path, **request).json(shape)
-            except api.Declined as refusal:
+            except Declined as refusal:
                 raise Problem(f"Discord refused {method} {path}: {refusal}.") from None
 
 

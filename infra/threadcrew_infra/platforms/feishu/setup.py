@@ -11,7 +11,7 @@ from threadcrew.domain.settings import App
 from threadcrew.platforms import http
 from threadcrew.platforms.contract import Refused
 from threadcrew.platforms.feishu import MANIFEST, encryption
-from threadcrew.platforms.feishu.api import Api, Declined
+from threadcrew.platforms.feishu.api import Api
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.findings import Finding, failed, ok, warning
 from threadcrew_infra.platforms.contract import Outage, Setup
@@ -172,7 +172,7 @@ class FeishuSetup(Setup):
         with self._explained():
             try:
                 Api(self.credentials).call("GET", f"contact/v3/users/{person}")
-            except Declined:
+            except http.Declined:
                 return False
         return True
 
@@ -201,7 +201,7 @@ class FeishuSetup(Setup):
             return http.decoded(json.dumps(data.get(field)), shape)
 
     def _refusal(self, refusal: Refused) -> str:
-        if not isinstance(refusal, Declined):
+        if not isinstance(refusal, http.Declined):
             return (
                 f"feishu.app_secret: Feishu refused the app ({refusal}). Check app_id and app_secret, that the app is "
                 "enabled for this machine's address, and for Lark that api_url is https://open.larksuite.com."

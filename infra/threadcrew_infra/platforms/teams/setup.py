@@ -7,8 +7,9 @@ import httpx2
 
 from threadcrew.domain.settings import App
 from threadcrew.platforms.contract import Refused, Unauthorized
+from threadcrew.platforms.http import Declined
 from threadcrew.platforms.teams import MANIFEST
-from threadcrew.platforms.teams.api import Api, Declined
+from threadcrew.platforms.teams.api import Api
 from threadcrew_infra.addresses import is_local
 from threadcrew_infra.findings import Finding, failed, ok, warning
 from threadcrew_infra.platforms.contract import Package, Setup

@@ -161,7 +161,7 @@ class _Reception:
     def _complete(
         self, installation: Installation, conversation: Conversation, *, is_for_us: bool, is_followed: bool
     ) -> None:
-        """Completes a partial message that will be used. A request is deferred for that, and anything else is not."""
+        """Completes a partial message that will be used: a request in the platform worker, and any other here."""
         incoming = self._incoming
         if not incoming.is_partial:
             return

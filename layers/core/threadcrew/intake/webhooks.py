@@ -100,7 +100,7 @@ def _take(
         log.warning("unusable body", app=app, error=type(error).__name__)
         return "", []
     if notes:
-        _keep(deployment, app, notes)
+        _keep_notes(deployment, app, notes)
     match event := _placed(deployment, app, moves, event):
         case None:
             return "", []
@@ -134,7 +134,7 @@ def _placed(deployment: Deployment, app: str, moves: ChatMoves | None, event: Ev
     return event
 
 
-def _keep(deployment: Deployment, app: str, notes: Sequence[Note]) -> None:
+def _keep_notes(deployment: Deployment, app: str, notes: Sequence[Note]) -> None:
     """Strangers cannot fill the table: only the notes of this app's linked installations are stored."""
     platform = platform_of(app)
     places = {Address(platform, note.installation, "") for note in notes}

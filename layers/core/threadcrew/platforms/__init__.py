@@ -38,6 +38,8 @@ form of ids, marks the required methods as abstract, and states each optional on
 Where a platform differs, look here first:
 
 - Its token has to be fetched: `platforms/fetched_tokens.py`.
+- It has error codes: raise `http.Declined`, and pass over one with `http.harmless`.
+- It limits calls a second: `platforms/pacing.py`.
 - It wants JSON in every response: `replies_in` and `Inbound.acknowledge_other`.
 - It shows a room's id in another form than ours: `pasted_room_ids`.
 - Its ids do not sort: return a `Sent`.

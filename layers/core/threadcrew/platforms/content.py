@@ -126,6 +126,11 @@ def bounded(text: str) -> str:
     return text.strip() if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT].lstrip() + _CUT
 
 
+def without_mention(text: str, token: str) -> str:
+    """Remove a mention's placeholder, with the comma or colon and the space that follow it."""
+    return re.sub(rf"{re.escape(token)}[:,：，]?[ \xa0]?", "", text)
+
+
 def lines(*texts: str) -> str:
     return "\n".join(text for text in texts if text)
 

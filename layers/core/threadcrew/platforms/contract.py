@@ -43,7 +43,7 @@ class Platform(Record, frozen=True):
     """The paths that the platform posts its events to. Each needs a route in `template.yaml`, with its own throttle."""
     replies_in: str = "text/plain; charset=utf-8"
     extra_wait_s: float = 0
-    """How much longer than three seconds it waits for a webhook's response. The ingress has ten in all."""
+    """How much longer than three seconds the platform waits for a webhook's response. The ingress has ten in all."""
     oauth_path: str | None = None
     """Where an OAuth install returns. A platform that has one also has a `grants` module."""
     person_ids: str = ""
@@ -77,7 +77,7 @@ class Platform(Record, frozen=True):
     reaches_strangers: bool = False
     """We can post in a chat that is not linked, to say that it is not."""
     keeps_notes: bool = False
-    """Its adapters share notes. `Inbound.notes` is asked, and the `connect` of `lookups` also gets a `Notes`."""
+    """The adapters share the notes that `Inbound.notes` returns. The `connect` of `lookups` then gets a `Notes`."""
     largest_download: int = MAX_FILE_BYTES
     largest_upload: int = 0
     uploads_on_consent: bool = False

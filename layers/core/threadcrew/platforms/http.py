@@ -9,7 +9,9 @@ doubt.
 
 import json
 import ssl
+import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
@@ -29,6 +31,8 @@ USUAL_S = 8
 LARGEST_RESPONSE = 16_000_000
 """The size limit of a response. It has to fit a page of 1,000 Slack messages."""
 
+_CACHE_LASTS_S = 60
+
 _tls = cache(ssl.create_default_context)  # loading the certificates takes longer than a handshake
 _REDIRECTS = urllib3.Retry(total=None, connect=0, read=0, other=0, redirect=3)  # it drops a token between hosts
 
@@ -43,6 +47,14 @@ class ResponseTooLarge(Unavailable):
 
 class ResponseUnreadable(Unavailable):
     pass
+
+
+class Declined(Refused):
+    """A refusal that has one of the platform's own error codes."""
+
+    def __init__(self, reason: str, code: int | str, status: int) -> None:
+        super().__init__(reason)
+        self.code, self.status = code, status
 
 
 class Response(NamedTuple):
@@ -74,6 +86,21 @@ def request(method: str, url: str, within_s: float = USUAL_S, **details: Any) ->
             raise Unavailable(response.status)
         data = b"".join(limited(response.stream(), LARGEST_RESPONSE, ResponseTooLarge))
     return Response(response.status, response.headers, data)
+
+
+@contextmanager
+def harmless(*codes: int | str) -> Iterator[None]:
+    """Suppress a refusal with one of these error codes. Without a code of its own, a refusal's reason is its code."""
+    try:
+        yield
+    except Refused as refusal:
+        if (refusal.code if isinstance(refusal, Declined) else str(refusal)) not in codes:
+            raise
+
+
+def cache_period() -> int:
+    """The current time bucket. As part of the key of a cached response, it makes that expire."""
+    return int(time.time() // _CACHE_LASTS_S)
 
 
 def is_at(url: str, api_url: str, *domains: str) -> bool:

@@ -13,6 +13,9 @@ from threadcrew.markdown import DEEPEST_NESTING, new_parser, standard_parser
 PHONE_COLUMNS = 36
 """How much of a line of code a phone shows before it wraps."""
 
+HTML_TAGS = {"code": "code", "strike": "s", "italic": "i", "bold": "b"}
+"""The tag for each mark, the innermost first."""
+
 _MARKS = {"strong": "bold", "em": "italic", "s": "strike"}
 _BOLD = frozenset(["bold"])
 _LINK_SCHEMES = ("http://", "https://", "mailto:")
@@ -50,6 +53,13 @@ def written(spans: list[Span], write: Callable[[list[Span]], str], quote: Callab
     """Write spans in a platform's markup, with `quote` around each run that is quoted."""
     runs = ((is_quoted, write(list(run))) for is_quoted, run in groupby(spans, lambda span: span.quoted))
     return "".join(quote(text) if is_quoted else text for is_quoted, text in runs)
+
+
+def in_html_tags(markup: str, marks: frozenset[str]) -> str:
+    for mark, tag in HTML_TAGS.items():
+        if mark in marks:
+            markup = f"<{tag}>{markup}</{tag}>"
+    return markup
 
 
 def _spans(parser: MarkdownIt, markdown: str, columns: int) -> list[Span]:

@@ -33,8 +33,8 @@ _MOST_CONFIRMED = 5
 def catch_up(deployment: Deployment, task: Task, count: int) -> CaughtUp:
     """Fetches a conversation's history. It does not wait out a rate limit, since a bot can answer without.
 
-    Where a room hides its history from some readers, it adds no message, and only follows edits and deletions. So it
-    does in a direct chat that is read for its edits: a message that we lack there has expired or been erased.
+    Where a room hides its history from some readers, it adds no message, and only follows edits and deletions. It adds
+    none to a direct chat that is read for its edits either: a message that we lack there has expired or been erased.
     """
     store, address, installation = deployment.store, task.address, deployment.installation(task.address)
     if installation is None:

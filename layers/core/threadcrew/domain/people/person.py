@@ -1,5 +1,7 @@
 """A person, their identities and their roles."""
 
+import re
+
 from threadcrew.domain.record import Record
 
 MEMBER, GUEST, OUTSIDER, ANONYMOUS, DEACTIVATED = "member", "guest", "outsider", "anonymous", "deactivated"
@@ -92,3 +94,8 @@ def parted(people: list[Person], leaving: tuple[str, ...]) -> list[Person]:
         )
         for person in people
     ]
+
+
+def as_time_zone(name: str) -> str:
+    """Returns a name that has the form of a time zone's, and "" for any other."""
+    return name if re.fullmatch(TIME_ZONE, name) else ""

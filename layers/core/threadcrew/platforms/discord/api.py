@@ -1,13 +1,11 @@
 """One call to Discord's HTTP API. Its libraries are built around a Gateway connection, and retry by themselves."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Credentials
 from threadcrew.platforms import http
-from threadcrew.platforms.contract import RateLimited, Refused, Unauthorized
+from threadcrew.platforms.contract import RateLimited, Unauthorized
 
 UNKNOWN_CHANNEL, UNKNOWN_GUILD, UNKNOWN_MESSAGE, UNKNOWN_WEBHOOK = 10003, 10004, 10008, 10015
 UNKNOWN_MEMBER, MISSING_ACCESS, INVALID_FORM, CANNOT_REPLY = 10007, 50001, 50035, 160002
@@ -16,24 +14,9 @@ HAS_A_THREAD = 160004
 USER_AGENT = "DiscordBot (threadcrew, 1)"
 
 
-class Declined(Refused):
-    def __init__(self, message: str, code: int, status: int) -> None:
-        super().__init__(message)
-        self.code, self.status = code, status
-
-
 class _Failure(Record, frozen=True):
     message: str
     code: int
-
-
-@contextmanager
-def harmless(code: int) -> Iterator[None]:
-    try:
-        yield
-    except Declined as refusal:
-        if refusal.code != code:
-            raise
 
 
 def call(
@@ -50,7 +33,7 @@ def call(
     if response.status == 401 and as_bot:
         raise Unauthorized("the bot token was not accepted")
     failure = response.json(_Failure)
-    raise Declined(failure.message, failure.code, response.status)
+    raise http.Declined(failure.message, failure.code, response.status)
 
 
 def seconds_until_next_call(response: http.Response) -> float:

@@ -13,6 +13,7 @@ from threadcrew.platforms import content
 from threadcrew.platforms.archive import Archive, Page, Target, Thread
 from threadcrew.platforms.discord import MANIFEST, api, permissions
 from threadcrew.platforms.discord.messages import PRIVATE_THREAD, Channel, DiscordMessage, made_at, snowflake_at
+from threadcrew.platforms.http import harmless
 
 T = TypeVar("T")
 
@@ -91,7 +92,7 @@ class DiscordArchive(Archive):
             yield from self.replies(address, Span(0, 0))
 
     def message(self, place: Address, message_id: str) -> Message | None:
-        with api.harmless(api.UNKNOWN_MESSAGE), api.harmless(api.UNKNOWN_CHANNEL):
+        with harmless(api.UNKNOWN_MESSAGE, api.UNKNOWN_CHANNEL):
             fields = self._get(f"/channels/{place.thread or place.room}/messages/{message_id}", content.Node)
             return next(iter(self._messages(place, [DiscordMessage.of(fields)])), None)
         return None

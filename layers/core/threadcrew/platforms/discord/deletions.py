@@ -3,6 +3,7 @@
 from threadcrew.domain.messages.message import Address
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms.discord import api
+from threadcrew.platforms.http import harmless
 
 _CALL_S = 3
 
@@ -17,7 +18,7 @@ class DiscordDeletions:
 
     def _is_unknown(self, channel: str, message_id: str) -> bool:
         """The body is not read, so a message that we cannot decode counts as present."""
-        with api.harmless(api.UNKNOWN_MESSAGE):
+        with harmless(api.UNKNOWN_MESSAGE):
             api.call(self._credentials, "GET", f"/channels/{channel}/messages/{message_id}", _CALL_S)
             return False
         return True

@@ -60,7 +60,7 @@ class DiscordLookups(Lookups):
 
     def find_member(self, author: Author, address: Address) -> Author | None:
         """Count anyone who can see the channel, since it has no members of its own."""
-        with api.harmless(api.UNKNOWN_MEMBER), api.harmless(api.UNKNOWN_CHANNEL):
+        with http.harmless(api.UNKNOWN_MEMBER, api.UNKNOWN_CHANNEL):
             found = api.call(self._credentials, "GET", f"/guilds/{address.installation}/members/{author.id}")
             member = found.json(Member)
             if self._can_see(author.id, member, address):
@@ -75,7 +75,7 @@ class DiscordLookups(Lookups):
             return False
         if place.type != PRIVATE_THREAD or allowed & permissions.MANAGE_THREADS:
             return True
-        with api.harmless(api.UNKNOWN_MEMBER):
+        with http.harmless(api.UNKNOWN_MEMBER):
             api.call(self._credentials, "GET", f"/channels/{address.thread}/thread-members/{person}")
             return True
         return False
@@ -89,7 +89,7 @@ class DiscordLookups(Lookups):
         return place.json(Channel), room.json(Room), guild.json(Guild)
 
     def roles_in(self, installation: str, person: str, within_s: float = http.USUAL_S) -> tuple[str, ...]:
-        with api.harmless(api.UNKNOWN_MEMBER):
+        with http.harmless(api.UNKNOWN_MEMBER):
             found = api.call(self._credentials, "GET", f"/guilds/{installation}/members/{person}", within_s)
             if (member := found.json(Member)).user is None:
                 raise http.ResponseUnreadable("the member has no user")
@@ -101,7 +101,7 @@ class DiscordLookups(Lookups):
 
     def privacy(self, address: Address, within_s: float = http.USUAL_S) -> Privacy:
         """A room is public if the role @everyone can see it, and can connect if it is a voice channel."""
-        with api.harmless(api.MISSING_ACCESS):
+        with http.harmless(api.MISSING_ACCESS):
             place, room, guild = self._channels_and_guild(address, within_s)
             is_open = permissions.everyone_has(address.installation, guild, room, room.to_enter)
             if is_open and place.type != PRIVATE_THREAD:
@@ -130,7 +130,7 @@ class DiscordLookups(Lookups):
     def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
         if not address.room.isdecimal():
             return None
-        with api.harmless(api.UNKNOWN_CHANNEL), api.harmless(api.MISSING_ACCESS):
+        with http.harmless(api.UNKNOWN_CHANNEL, api.MISSING_ACCESS):
             channel = api.call(self._credentials, "GET", f"/channels/{address.room}", within_s).json(_NamedChannel)
             if channel.guild_id == address.installation:
                 return (channel.name or "") if self.privacy(address, within_s) == "public" else ""
@@ -171,8 +171,8 @@ class DiscordLookups(Lookups):
         address, path = message.address, f"/channels/{message.address.room}/messages/{message.id}/threads"
         if address.thread:
             return address
-        with suppress(api.Declined):
-            with api.harmless(api.HAS_A_THREAD):
+        with suppress(http.Declined):
+            with http.harmless(api.HAS_A_THREAD):
                 api.call(self._credentials, "POST", path, json={"name": title[:_LONGEST_TITLE]})
             return address.replace(thread=message.id)
         return address
@@ -189,7 +189,7 @@ class DiscordLookups(Lookups):
             api.call(self._credentials, "GET", f"/guilds/{installation}")
         except Unauthorized:
             return "revoked"
-        except api.Declined as refusal:
+        except http.Declined as refusal:
             if refusal.code in (api.UNKNOWN_GUILD, api.MISSING_ACCESS) and not self._lists(installation):
                 return "left"
         return None

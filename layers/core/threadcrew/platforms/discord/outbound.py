@@ -64,7 +64,7 @@ class DiscordOutbound(Outbound):
         message = _message(part) | _idempotency_key(post)
         if post.request_id and post.parts_sent == 0:
             reply = message | {"message_reference": {"message_id": post.request_id, "fail_if_not_exists": False}}
-            with api.harmless(api.CANNOT_REPLY):  # that takes the permission to read the history
+            with http.harmless(api.CANNOT_REPLY):  # that takes the permission to read the history
                 return self._make("POST", self._messages(post.address), json=reply)
         return self._make("POST", self._messages(post.address), json=message)
 
@@ -76,7 +76,7 @@ class DiscordOutbound(Outbound):
 
     def find(self, post: Post, part: Part | Upload) -> str | None:
         """Look for a matching message that we have not recorded. A nonce lasts only minutes, and cannot be read."""
-        with suppress(api.Declined):  # without the permission to read, nobody can tell
+        with suppress(http.Declined):  # without the permission to read, nobody can tell
             for message in self._call("GET", self._messages(post.address), fields={"limit": "100"}).json(list[_Shown]):
                 is_alike = message.author.id == self._app.user_id and _is(message, part)
                 is_new = made_at(message.id) >= post.created_at - _CLOCK_SKEW_S
@@ -94,7 +94,7 @@ class DiscordOutbound(Outbound):
         self._call("PATCH", f"{self._messages(post.address)}/{message_id}", json=_message(part))
 
     def delete(self, post: Post, message_id: str) -> None:
-        with api.harmless(api.UNKNOWN_MESSAGE):
+        with http.harmless(api.UNKNOWN_MESSAGE):
             self._call("DELETE", f"{self._messages(post.address)}/{message_id}")
 
     def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
@@ -106,7 +106,7 @@ class DiscordOutbound(Outbound):
             self._call("POST", webhook, json=message | {"flags": _NO_PREVIEW | EPHEMERAL})
 
     def echo(self, post: Post, echo: Echo, part: Part) -> str:
-        with suppress(api.Declined), _retrying_if_early(post):
+        with suppress(http.Declined), _retrying_if_early(post):
             return self._make("PATCH", f"{self._webhook(echo.press)}/messages/@original", json=_message(part))
         return self.send(post, part)  # the token has expired
 
@@ -135,13 +135,13 @@ class DiscordOutbound(Outbound):
         self._call("PUT", f"/channels/{room.thread}/thread-members/{person}")
 
     def close_room(self, room: Address) -> None:
-        with api.harmless(api.UNKNOWN_CHANNEL):
+        with http.harmless(api.UNKNOWN_CHANNEL):
             self._call("DELETE", f"/channels/{room.thread}")
 
     def _react(self, method: str, post: Post, status: Status) -> None:
         """A post that a trigger answers in a thread may itself be in the thread's channel."""
         if post.address.thread:
-            with api.harmless(api.UNKNOWN_MESSAGE):
+            with http.harmless(api.UNKNOWN_MESSAGE):
                 return self._react_in(self._messages(post.address), method, post, status)
         return self._react_in(self._messages(post.address.replace(thread="")), method, post, status)
 
@@ -206,7 +206,7 @@ def _retrying_if_early(post: Post) -> Iterator[None]:
     """Retry if Discord does not know the interaction yet: a post can overtake the ingress's response."""
     try:
         yield
-    except api.Declined as refusal:
+    except http.Declined as refusal:
         if refusal.code in (api.UNKNOWN_WEBHOOK, api.UNKNOWN_MESSAGE) and post.tries < _TRIES_TOO_EARLY:
             raise RateLimited(1) from None
         raise

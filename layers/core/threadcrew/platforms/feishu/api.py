@@ -1,7 +1,6 @@
 """Calls to Feishu's Open API, with the app's tenant token."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -10,7 +9,7 @@ import urllib3
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Credentials
 from threadcrew.platforms import http
-from threadcrew.platforms.contract import RateLimited, Refused, Unauthorized
+from threadcrew.platforms.contract import RateLimited, Unauthorized
 from threadcrew.platforms.fetched_tokens import with_token
 
 DISSOLVED, NOT_A_MEMBER = 232009, 232011
@@ -28,12 +27,6 @@ _LOCKED_OUT = {
 }
 _QUOTA_USED_UP, _QUOTA_WAIT_S = 99991403, 900
 _LONGEST_REASON = 200
-
-
-class Declined(Refused):
-    def __init__(self, message: str, code: int) -> None:
-        super().__init__(f"{code}: {message[:_LONGEST_REASON]}")
-        self.code = code
 
 
 class _Outcome(Record, frozen=True):
@@ -85,20 +78,11 @@ class Api:
         return f"{root}/open-apis/{quote(path)}" + (f"?{urlencode(query)}" if query else "")
 
 
-@contextmanager
-def harmless(*codes: int) -> Iterator[None]:
-    try:
-        yield
-    except Declined as refusal:
-        if refusal.code not in codes:
-            raise
-
-
 def _fetch_token(credentials: Credentials, within_s: float) -> tuple[str, float]:
     asking = {"app_id": credentials.client_id, "app_secret": credentials.client_secret}
     try:
         granted = _checked(http.request("POST", credentials.token_url, within_s, json=asking)).json(_Granted)
-    except Declined as refusal:
+    except http.Declined as refusal:
         raise Unauthorized(f"the app's id and secret were not accepted, with code {refusal.code}") from None
     return granted.tenant_access_token, granted.expire
 
@@ -125,5 +109,5 @@ def _checked(response: http.Response) -> http.Response:
     if reason := _LOCKED_OUT.get(outcome.code):
         raise Unauthorized(reason)
     if outcome.code:
-        raise Declined(outcome.msg, outcome.code)
+        raise http.Declined(f"{outcome.code}: {outcome.msg[:_LONGEST_REASON]}", outcome.code, response.status)
     return response

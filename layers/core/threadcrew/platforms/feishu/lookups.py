@@ -1,8 +1,6 @@
 """Looks up people and rooms, and what Feishu's events leave out: names, quoted messages, forwards and cards."""
 
 import mimetypes
-import re
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -15,7 +13,7 @@ from threadcrew.domain.messages.inbound import Overheard
 from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message
 from threadcrew.domain.people.audience import Audience
 from threadcrew.domain.people.installations import Ending
-from threadcrew.domain.people.person import ADMIN, DEACTIVATED, MEMBER, OUTSIDER, TIME_ZONE
+from threadcrew.domain.people.person import ADMIN, DEACTIVATED, MEMBER, OUTSIDER, as_time_zone
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task.attempt_results import Privacy
@@ -23,12 +21,11 @@ from threadcrew.platforms import content, http
 from threadcrew.platforms.contract import Lookups, Refused
 from threadcrew.platforms.events import Amended
 from threadcrew.platforms.feishu import places, reads
-from threadcrew.platforms.feishu.api import DISSOLVED, NOT_A_MEMBER, Api, Declined, harmless
-from threadcrew.platforms.feishu.messages import FeishuMessage, is_direct, person_of, roles_of
+from threadcrew.platforms.feishu.api import DISSOLVED, NOT_A_MEMBER, Api
+from threadcrew.platforms.feishu.messages import FeishuMessage, is_direct, person_in, roles_of
 from threadcrew.platforms.name_search import MOST_FOR_A_HISTORY, NameSearch
 from threadcrew.platforms.notes import Notes
 
-_NAMES_LAST_S = 60
 _MEMBER_PAGES, _NAME_PAGES = 100, 5
 _NO_SUCH_CHAT = 232006
 _DISABLED_BY_THE_TENANT = 1
@@ -79,8 +76,8 @@ class FeishuLookups(Lookups):
         """Ask the company's contacts, and then the chat's members, who include outsiders and hidden contacts."""
         if author.is_app:
             return author
-        if OUTSIDER not in author.roles and (user := self._contact(author.id, _period(), within_s)):
-            zone = user.time_zone if re.fullmatch(TIME_ZONE, user.time_zone) else ""
+        if OUTSIDER not in author.roles and (user := self._contact(author.id, http.cache_period(), within_s)):
+            zone = as_time_zone(user.time_zone)
             author = author.replace(name=user.name or author.name, roles=user.roles, time_zone=zone, email=user.email)
         if (not author.roles or author.name == author.id) and (member := self._member(author.id, address, within_s)):
             roles = author.roles or roles_of(member.tenant_key, address.installation)
@@ -106,7 +103,7 @@ class FeishuLookups(Lookups):
 
     def complete_amended(self, amended: Amended, within_s: float = http.USUAL_S) -> Amended | None:
         place = amended.address
-        with suppress(Declined):
+        with suppress(http.Declined):
             if placed := self._placed(place, amended.id, within_s):
                 return amended.replace(address=placed.address, sent_at=placed.sent_at, is_partial=False)
         room = places.room_of(self._notes, place, place.room)
@@ -124,14 +121,14 @@ class FeishuLookups(Lookups):
         """Nobody can leave a direct chat. `describe` finds out whether its person has left the company."""
         if is_direct(address):
             return author
-        with harmless(NOT_A_MEMBER, DISSOLVED, _NO_SUCH_CHAT):
+        with http.harmless(NOT_A_MEMBER, DISSOLVED, _NO_SUCH_CHAT):
             for member in self._members(address.room, http.USUAL_S):
                 if member.member_id == author.id:
                     return author.replace(roles=roles_of(member.tenant_key, address.installation))
         return None
 
     def roles_in(self, installation: str, person: str, within_s: float = http.USUAL_S) -> tuple[str, ...]:
-        if (user := self._look_up_contact(person, _period(), within_s)) is None:
+        if (user := self._look_up_contact(person, http.cache_period(), within_s)) is None:
             raise Refused("the app may not see this person")
         return user.roles
 
@@ -142,7 +139,7 @@ class FeishuLookups(Lookups):
 
     def with_members(self, audience: Audience) -> Audience:
         place = audience.place
-        if person := person_of(place):  # an app that is shared outside its company has direct chats with outsiders
+        if person := person_in(place):  # an app that is shared outside its company has direct chats with outsiders
             return audience.replace(has_outsiders=MEMBER not in self.describe(Author(person, person), place).roles)
         is_internal = self._chat(place, http.USUAL_S).external is False
         members = list(self._members(place.room, http.USUAL_S))
@@ -155,7 +152,7 @@ class FeishuLookups(Lookups):
         return not is_direct(room) and self._chat(room, http.USUAL_S).is_guarded
 
     def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
-        with harmless(DISSOLVED, _NO_SUCH_CHAT):
+        with http.harmless(DISSOLVED, _NO_SUCH_CHAT):
             chat = reads.Chat() if is_direct(address) else self._chat(address, within_s)
             return chat.name if chat.is_public else ""
         return None
@@ -165,7 +162,7 @@ class FeishuLookups(Lookups):
         if before.id and before.id == address.thread:
             return []
         root = [each.as_first() for each in reads.message(get, address.thread)[:1]] if address.thread else []
-        listed = (each for each in self._listed(before, root) if not before.id or each.order < before.order)
+        listed = (each for each in self._newest_first(before, root) if not before.id or each.order < before.order)
         said = [*islice(listed, count), *root]
         inside, by_id = reads.inside_forwards(get, said), {each.message_id: [each] for each in said}
         messages = [
@@ -199,7 +196,7 @@ class FeishuLookups(Lookups):
             return message, None, None
         said = found[0].within(message.address)
         if parent_id := said.quoted_id or (with_root and said.thread_root):
-            with suppress(Declined):
+            with suppress(http.Declined):
                 parent = reads.message(get, parent_id)
         whole = said.as_message(message.address, self._app, found[1:], parent if said.quoted_id else ())
         author = message.author.replace(name=whole.author.name) if said.sender.sender_name else message.author
@@ -212,13 +209,13 @@ class FeishuLookups(Lookups):
         get = partial(self._api.get, within_s=within_s)
         if (said := next(iter(reads.message(get, message_id)), None)) is None:
             return None
-        with suppress(Declined):
+        with suppress(http.Declined):
             root = reads.message(get, said.thread_root) if said.thread_root else []
             if root and root[0].thread_id != said.thread_id:
                 said = said.as_first()
         return places.Placed(said.conversation(places.room_of(self._notes, place, said.chat_id)), said.sent_at)
 
-    def _listed(self, before: Message, root: list[FeishuMessage]) -> Iterator[FeishuMessage]:
+    def _newest_first(self, before: Message, root: list[FeishuMessage]) -> Iterator[FeishuMessage]:
         """Yield a conversation's messages but its root, newest first. Only a chat is cut at its latest newcomer."""
         address, get = before.address, self._api.get
         if root:
@@ -237,7 +234,7 @@ class FeishuLookups(Lookups):
 
     def _member(self, person: str, place: Address, within_s: float) -> _Member | None:
         chat_id = places.chat_of(self._notes, place)
-        return self._first_members(chat_id, _period(), within_s).get(person) if chat_id else None
+        return self._first_members(chat_id, http.cache_period(), within_s).get(person) if chat_id else None
 
     def _members(self, chat_id: str, within_s: float, most_pages: int = _MEMBER_PAGES) -> Iterator[_Member]:
         get = partial(self._api.get, within_s=within_s)
@@ -245,19 +242,14 @@ class FeishuLookups(Lookups):
             yield from content.decodable(page.items or (), partial(msgspec.convert, type=_Member))
 
     def _look_up_first_members(self, chat_id: str, _period: int, within_s: float) -> dict[str, _Member]:
-        with suppress(Declined):
+        with suppress(http.Declined):
             return {each.member_id: each for each in islice(self._members(chat_id, within_s), 100 * _NAME_PAGES)}
         return {}
 
     def _look_up_contact(self, person: str, _period: int, within_s: float) -> _User | None:
-        with suppress(Declined):
+        with suppress(http.Declined):
             return self._api.get(f"contact/v3/users/{person}", {}, within_s).field("data", _Contact).user
         return None
-
-
-def _period() -> int:
-    """The current time bucket. As part of a cache's key, it makes entries expire."""
-    return int(time.time() // _NAMES_LAST_S)
 
 
 def _unnamed_in(message: Message) -> tuple[Mention, ...]:

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from threadcrew.domain.messages.message import Mention
+from threadcrew.domain.text.code_blocks import backticks_around, code_block
 from threadcrew.platforms.content import block_quote
 from threadcrew.platforms.feishu import MANIFEST
 from threadcrew.platforms.message_parts import split
@@ -75,8 +76,7 @@ def _blocks(spans: list[Span]) -> Iterator[str]:
 
 def _code_block(span: Span) -> str:
     language = span.language if span.language and re.fullmatch(r"[\w+#-]*", span.language) else ""
-    fence = _backticks_around(span.text, 3)
-    return f"{fence}{language}\n{_disarmed(span.text)}\n{fence}"
+    return code_block(_disarmed(span.text), language)
 
 
 def _paragraph(markup: str) -> str:
@@ -110,7 +110,7 @@ def _span(span: Span) -> str:
     elif span.url and span.url.lower().startswith("http"):
         marked = f"[{_escaped(core)}]({_target(span.url)})"
     elif "code" in span.marks:
-        ticks, space = _backticks_around(core, 1), " " * ("`" in core)
+        ticks, space = backticks_around(core, 1), " " * ("`" in core)
         marked = f"{ticks}{space}{_disarmed(core)}{space}{ticks}"
     else:
         marked = _escaped(core if span.url == f"mailto:{core}" else spelled_out(core, span.url))
@@ -131,10 +131,6 @@ def _entity(character: str) -> str:
 def _target(url: str) -> str:
     encoded = _UNFIT_FOR_A_TARGET.sub(lambda found: "".join(f"%{byte:02X}" for byte in found[0].encode()), url)
     return re.sub(r"&(?=#?\w+;)", _entity("&"), encoded)
-
-
-def _backticks_around(code: str, fewest: int) -> str:
-    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", code))])
 
 
 def _disarmed(code: str) -> str:

@@ -1,6 +1,5 @@
 """A message as Feishu gives it, in an event or in a chat's history."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Annotated
@@ -97,6 +96,7 @@ class FeishuMessage(Record, frozen=True):
         return self.replace(root_id=None)
 
     def within(self, conversation: Address) -> "FeishuMessage":
+        """The message as a reply if its root is this conversation's thread, and otherwise as a first message."""
         return self if self.root_id == conversation.thread else self.as_first()
 
     def conversation(self, room: Address) -> Address:
@@ -129,7 +129,7 @@ class FeishuMessage(Record, frozen=True):
             id=self.message_id,
             address=address,
             author=self.sender.as_author(address.installation),
-            text=content.bounded(re.sub(rf"{re.escape(ours)}[:,：，]?[ \xa0]?", "", text)),
+            text=content.bounded(content.without_mention(text, ours)),
             sent_at=self.sent_at,
             order=self.order,
             quote=quote,
@@ -167,7 +167,7 @@ def is_direct(place: Address) -> bool:
     return place.room.startswith(MANIFEST.direct_chat_prefix)
 
 
-def person_of(place: Address) -> str:
+def person_in(place: Address) -> str:
     """The person whose direct chat this is, or "" for a group."""
     return place.room.removeprefix(MANIFEST.direct_chat_prefix) if is_direct(place) else ""
 

@@ -16,7 +16,8 @@ from threadcrew.platforms.content import nodes, string
 from threadcrew.platforms.contract import Home, NotPrivateHere, Outbound, Part, Refused, Sent, Upload
 from threadcrew.platforms.feishu import api, lost_posts, markup, places, reads, uploads
 from threadcrew.platforms.feishu.cards import card_of
-from threadcrew.platforms.feishu.messages import FeishuMessage, person_of
+from threadcrew.platforms.feishu.messages import FeishuMessage, person_in
+from threadcrew.platforms.pacing import Pacer
 
 T = TypeVar("T")
 
@@ -61,8 +62,7 @@ class FeishuOutbound(Outbound):
 
     def __init__(self, app: App, credentials: Credentials, home: Home) -> None:
         self._app, self._api, self._home = app, api.Api(credentials), home
-        self._recent: dict[str, list[float]] = {}
-        """The times of the last second's posts to each room, and edits of each message."""
+        self._pacer = Pacer(_CALLS_PER_S, home)
 
     def send(self, post: Post, part: Part) -> Sent:
         return _as_card(part, post, lambda card: self._post(post, _CARD, card))
@@ -75,9 +75,9 @@ class FeishuOutbound(Outbound):
         if post.tries <= _FIRST_RETRY and self._home.clock() - post.created_at < _KEY_LASTS_S:
             return None
         chat_id = places.chat_of(self._home.notes(post.address.platform), post.address)
-        with suppress(api.Declined):  # without the permission to read, nobody can tell
+        with suppress(http.Declined):  # without the permission to read, nobody can tell
             for message in lost_posts.ours_since(self._api.get, post, chat_id, self._app):
-                if self._is(message, post, part):
+                if self._is_the_part(message, post, part):
                     return Sent(message.message_id, message.order)
         return None
 
@@ -88,7 +88,7 @@ class FeishuOutbound(Outbound):
         _as_card(part, post, patch)
 
     def delete(self, post: Post, message_id: str) -> None:
-        with api.harmless(*api.MESSAGE_GONE):
+        with http.harmless(*api.MESSAGE_GONE):
             self._api.call("DELETE", f"im/v1/messages/{message_id}")
 
     def add_reaction(self, post: Post, status: Status) -> None:
@@ -100,18 +100,18 @@ class FeishuOutbound(Outbound):
         shown = [each for page in islice(pages, _MOST_PAGES) for each in nodes(page.items)]
         for reaction in shown:
             if string(reaction.get("operator"), "operator_id") == self._app.id:
-                with api.harmless(_NO_SUCH_REACTION):
+                with http.harmless(_NO_SUCH_REACTION):
                     self._api.call("DELETE", f"{_reactions(post)}/{string(reaction, 'reaction_id')}")
 
     def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
         """Send an ephemeral card. Feishu shows one only in an ordinary group, and to a person who is online."""
-        if person_of(post.address) or self._home.clock() - post.created_at > _ONLINE_FOR_S:
+        if person_in(post.address) or self._home.clock() - post.created_at > _ONLINE_FOR_S:
             raise NotPrivateHere("not_seen_here")
         to = {"chat_id": post.address.room, "open_id": ephemeral.person, "msg_type": _CARD}
         try:
             for text in self.render(markdown):
                 self._api.call("POST", "ephemeral/v1/send", json=to | {"card": card_of(Part(text), post.address)})
-        except api.Declined as refusal:
+        except http.Declined as refusal:
             raise NotPrivateHere(str(refusal)) from None
 
     def open_room(self, post: Post, topic: str) -> Address:
@@ -134,11 +134,11 @@ class FeishuOutbound(Outbound):
 
     def close_room(self, room: Address) -> None:
         """Leave the group to its members. Feishu has no archive, and to disband it would erase their messages."""
-        with api.harmless(api.NOT_A_MEMBER, api.DISSOLVED, _NO_HEIR):
+        with http.harmless(api.NOT_A_MEMBER, api.DISSOLVED, _NO_HEIR):
             path, us = f"im/v1/chats/{room.room}/members", {"id_list": [self._app.id]}
             self._api.call("DELETE", path, query={"member_id_type": "app_id"}, json=us)
 
-    def _is(self, message: FeishuMessage, post: Post, part: Part | Upload) -> bool:
+    def _is_the_part(self, message: FeishuMessage, post: Post, part: Part | Upload) -> bool:
         if isinstance(part, Part):
             return lost_posts.has_marker(message, _marker(post))
         is_here = message.thread_root == post.address.thread
@@ -147,13 +147,13 @@ class FeishuOutbound(Outbound):
 
     def _post(self, post: Post, kind: str, content: object) -> Sent:
         """Post in the thread, or as near to it as Feishu allows. All fallbacks share one idempotency key."""
-        address, person = post.address, person_of(post.address)
+        address, person = post.address, person_in(post.address)
         message = {"msg_type": kind, "content": _encoded(content), "uuid": _idempotency_key(post)}
         for parent in _parents(post):
             path = f"im/v1/messages/{parent}/reply"
-            with api.harmless(*_NO_REPLIES):
+            with http.harmless(*_NO_REPLIES):
                 if address.thread:
-                    with api.harmless(*_NO_THREADS):
+                    with http.harmless(*_NO_THREADS):
                         return self._make(address, path, json=message | {"reply_in_thread": True})
                 return self._make(address, path, json=message)
         query = {"receive_id_type": "open_id" if person else "chat_id"}
@@ -165,21 +165,15 @@ class FeishuOutbound(Outbound):
 
     def _paced(self, target: str, method: str, path: str, **request: Any) -> http.Response:
         """Wait out the limit of five calls a second for each room, person or edited message."""
-        if len(times := self._recent.get(target, [])) >= _CALLS_PER_S:
-            self._home.sleep(min(max(times[-_CALLS_PER_S] + 1 - self._home.clock(), 0), 1))
-        try:
+        with self._pacer.call(target):
             return self._api.call(method, path, **request)
-        finally:
-            now = self._home.clock()
-            recent = self._recent | {target: [*self._recent.get(target, []), now][-_CALLS_PER_S:]}
-            self._recent = {each: times for each, times in recent.items() if times[-1] > now - 1}
 
 
 def _as_card(part: Part, post: Post, send: Callable[[object], T]) -> T:
     """Send a card, and again without pings if Feishu refuses it for mentioning someone whom the app cannot see."""
     card, quiet = (card_of(part, post.address, _marker(post), pings=pings) for pings in (True, False))
     if card != quiet:
-        with api.harmless(_BAD_CARD):
+        with http.harmless(_BAD_CARD):
             return send(card)
     return send(quiet)
 
@@ -188,7 +182,7 @@ def _parents(post: Post) -> list[str]:
     """The messages to reply to, the best first. Outside threads, only a group's answer quotes its request."""
     if post.address.thread:
         return list(dict.fromkeys(filter(None, (post.address.thread, post.request_id))))
-    return [post.request_id] if post.request_id and not (post.parts_sent or person_of(post.address)) else []
+    return [post.request_id] if post.request_id and not (post.parts_sent or person_in(post.address)) else []
 
 
 def _reactions(post: Post) -> str:

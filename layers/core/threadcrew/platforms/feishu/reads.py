@@ -10,7 +10,7 @@ import msgspec
 from threadcrew.domain.record import Record
 from threadcrew.platforms import content, http
 from threadcrew.platforms.contract import Refused
-from threadcrew.platforms.feishu.api import MESSAGE_GONE, Declined, harmless
+from threadcrew.platforms.feishu.api import MESSAGE_GONE
 from threadcrew.platforms.feishu.messages import FeishuMessage
 
 Get = Callable[[str, Mapping[str, object]], http.Response]
@@ -57,6 +57,7 @@ class Chat(Record, frozen=True):
 
 
 def listed(get: Get, path: str, query: Mapping[str, object], most_pages: int = 50) -> Iterator[Listed]:
+    """The pages of a list. Refused if it has more than `most_pages`."""
     for _ in range(most_pages):
         yield (page := get(path, query).field("data", Listed))
         if not (page.has_more and page.page_token):
@@ -71,7 +72,7 @@ def chat(get: Get, chat_id: str) -> Chat:
 
 def message(get: Get, message_id: str) -> list[FeishuMessage]:
     """One message, and then those inside it if it is a merged forward. It is empty if the message is gone."""
-    with harmless(*MESSAGE_GONE):
+    with http.harmless(*MESSAGE_GONE):
         said = _decoded(get(f"im/v1/messages/{message_id}", _AS_PEOPLE_SEE_IT).field("data", Listed))
         own = [each for each in said if each.message_id == message_id][:1]
         return own and [*own, *(each for each in said if each.upper_message_id)]
@@ -97,7 +98,7 @@ def inside_forwards(get: Get, newest_first: Sequence[FeishuMessage]) -> dict[str
     """What the newest merged forwards hold, by their ids."""
     inside = {}
     for forward in [each for each in newest_first if each.is_forward and each.is_said][:_FORWARDS_OPENED]:
-        with suppress(Declined):
+        with suppress(http.Declined):
             inside[forward.message_id] = message(get, forward.message_id)[1:]
     return inside
 

@@ -1,11 +1,11 @@
 """Reads the content of Feishu's messages and cards into Markdown, as people see it."""
 
-import json
 import re
 from collections.abc import Mapping
 
 from threadcrew.domain.messages.message import Attachment, Mention
-from threadcrew.platforms import content
+from threadcrew.domain.text.code_blocks import code_block
+from threadcrew.platforms import content, http
 from threadcrew.platforms.content import Node, aside, items, lines, node, nodes, paragraphs, string
 
 _LANGUAGES = ("zh_cn", "en_us", "ja_jp")
@@ -29,10 +29,10 @@ _INPUTS = re.compile(r"input|overflow|checker|(multi_)?select_\w+|date_picker|pi
 
 
 def parsed(text: object) -> Node:
-    """Decode the JSON that a message holds as a string. Half a surrogate pair becomes "?"."""
+    """Decode the JSON that a message holds as a string. Anything but an object gives an empty one."""
     try:
-        return node(json.loads(json.dumps(json.loads(str(text)), ensure_ascii=False).encode(errors="replace")))
-    except (ValueError, RecursionError):
+        return http.decoded(str(text), Node)
+    except http.ResponseUnreadable:
         return {}
 
 
@@ -139,12 +139,11 @@ class ContentReader(content.Reader):
             case "img" | "img_combination":
                 return self.unread_image(self._text(part.get("title")) or self._text(part.get("alt")))
             case "code_block":
-                fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
-                return f"\n{fence}{string(part, 'language').lower()}\n{words.rstrip()}\n{fence}\n"
+                return f"\n{code_block(words.rstrip(), string(part, 'language').lower())}\n"
             case _:
-                return self._ornament(tag, part)
+                return self._widget(tag, part)
 
-    def _ornament(self, tag: str, part: Node) -> str:
+    def _widget(self, tag: str, part: Node) -> str:
         match tag:
             case "hr":
                 return "\n---\n"
@@ -157,7 +156,7 @@ class ContentReader(content.Reader):
             case "person_list":
                 return " ".join(self._person(string(each, "id"), "") for each in nodes(part.get("persons")))
             case _ if _INPUTS.fullmatch(tag):
-                return aside("input", ", ".join(filter(None, map(self._text, _choices(part)))))
+                return aside("input", _with_commas(*map(self._text, _choices(part))))
             case _:
                 return self._container(tag, part)
 
@@ -185,16 +184,16 @@ class ContentReader(content.Reader):
 def _described(kind: str, said: Node) -> str:
     """Describes a message that is neither words nor a file. Returns "" for an unknown kind."""
     if kind in _EVENTS:
-        return aside("calendar event", _listed(string(said, "summary"), _time("start", said), _time("end", said)))
+        return aside("calendar event", _with_commas(string(said, "summary"), _time("start", said), _time("end", said)))
     described = {
         "sticker": ("sticker", ""),
         "folder": ("folder, whose files cannot be read", string(said, "file_name")),
         "share_chat": ("group card", ""),
         "share_user": ("contact card", ""),
         "hongbao": ("red packet", string(said, "text")),
-        "location": ("location", _listed(*(string(said, key) for key in ("name", "latitude", "longitude")))),
-        "video_chat": ("meeting", _listed(string(said, "topic"), _time("start", said))),
-        "vote": ("poll", _listed(string(said, "topic"), *map(_cell, items(said.get("options"))))),
+        "location": ("location", _with_commas(*(string(said, key) for key in ("name", "latitude", "longitude")))),
+        "video_chat": ("meeting", _with_commas(string(said, "topic"), _time("start", said))),
+        "vote": ("poll", _with_commas(string(said, "topic"), *map(_cell, items(said.get("options"))))),
     }
     return aside(*described[kind]) if kind in described else ""
 
@@ -204,7 +203,7 @@ def _time(which: str, said: Node) -> str:
     return f"{which} {content.moment(milliseconds[:-3])}" if len(milliseconds) > 3 else ""
 
 
-def _listed(*texts: str) -> str:
+def _with_commas(*texts: str) -> str:
     return ", ".join(filter(None, texts))
 
 
@@ -232,4 +231,4 @@ def _choices(field: Node) -> list[object]:
 
 def _cell(value: object) -> str:
     """A table's cell holds a text, a number, or a list of tags."""
-    return _listed(*(string(each, "text") or string({"": each}, "") for each in items(value) or [value]))
+    return _with_commas(*(string(each, "text") or string({"": each}, "") for each in items(value) or [value]))

@@ -4,7 +4,8 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from threadcrew.platforms.contract import Upload
-from threadcrew.platforms.feishu.api import Api, Declined
+from threadcrew.platforms.feishu.api import Api
+from threadcrew.platforms.http import Declined
 
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp")  # Feishu would convert any other
 _LARGEST_IMAGE = 10 * 1000**2

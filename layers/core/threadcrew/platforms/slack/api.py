@@ -1,7 +1,6 @@
 """One call to the Web API, and what its answer means for the caller."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Credentials
@@ -37,16 +36,6 @@ def call(credentials: Credentials, method: str, within_s: float = http.USUAL_S, 
     if not outcome.ok:
         raise failure(response.status, outcome.error, response.headers)
     return response
-
-
-@contextmanager
-def harmless(*errors: str) -> Iterator[None]:
-    """Suppress a refusal with one of these error codes."""
-    try:
-        yield
-    except Refused as refusal:
-        if str(refusal) not in errors:
-            raise
 
 
 def failure(status: int, error: str, headers: Mapping[str, str]) -> Exception:

@@ -13,8 +13,9 @@ from threadcrew.domain.messages.readings import Span
 from threadcrew.domain.record import Record
 from threadcrew.platforms import content
 from threadcrew.platforms.archive import Archive, Page, Target, Thread
+from threadcrew.platforms.http import harmless
 from threadcrew.platforms.slack import MANIFEST
-from threadcrew.platforms.slack.api import Identity, call, harmless
+from threadcrew.platforms.slack.api import Identity, call
 from threadcrew.platforms.slack.messages import SlackMessage
 
 _PAGE = "500"

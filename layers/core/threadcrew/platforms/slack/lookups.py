@@ -1,5 +1,3 @@
-import re
-import time
 from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache, partial
@@ -12,19 +10,18 @@ from threadcrew.domain.messages import mentions
 from threadcrew.domain.messages.message import Address, Attachment, Author, Mention, Message, place_of
 from threadcrew.domain.people.audience import Audience
 from threadcrew.domain.people.installations import Ending
-from threadcrew.domain.people.person import ADMIN, DEACTIVATED, GUEST, MEMBER, OUTSIDER, TIME_ZONE
+from threadcrew.domain.people.person import ADMIN, DEACTIVATED, GUEST, MEMBER, OUTSIDER, as_time_zone
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task.attempt_results import Privacy
 from threadcrew.platforms import content, http
 from threadcrew.platforms.contract import Lookups, Refused, Unauthorized
 from threadcrew.platforms.name_search import MOST_FOR_A_HISTORY, NameSearch
-from threadcrew.platforms.slack.api import GONE, Identity, call, harmless
+from threadcrew.platforms.slack.api import GONE, Identity, call
 from threadcrew.platforms.slack.messages import SlackMessage, as_attachment
 
 Page = TypeVar("Page", "_Members", "_Messages", "_Users")
 
-_USERS_LAST_S = 60
 _MOST_PAGES, _MOST_MEMBER_PAGES = 50, 100
 _PAGE = 999
 _MOST_LISTED_PAGES = 10
@@ -117,17 +114,17 @@ class SlackLookups(Lookups):
     def describe(self, author: Author, address: Address, within_s: float = http.USUAL_S) -> Author:
         if author.is_app:
             return author
-        user = self._user(author.id, _period(), within_s)
-        zone = user.tz if user.tz and re.fullmatch(TIME_ZONE, user.tz) else ""
+        user = self._user(author.id, http.cache_period(), within_s)
+        zone = as_time_zone(user.tz or "")
         roles = user.roles(place_of(address.installation))
         name, email = user.shown_name or author.name, user.profile.email or ""
         return author.replace(name=name, roles=roles, time_zone=zone, is_app=user.is_bot, email=email)
 
     def name(self, mention: Mention, address: Address, within_s: float = http.USUAL_S) -> str:
         if mention.kind == "group":
-            return self._groups(_period(), within_s).get(mention.id, "")
+            return self._groups(http.cache_period(), within_s).get(mention.id, "")
         if mention.kind != "channel":
-            return self._user(mention.id, _period(), within_s).shown_name
+            return self._user(mention.id, http.cache_period(), within_s).shown_name
         channel = self._channel(mention.id, within_s)
         is_private = channel.is_private or channel.is_mpim or channel.is_im
         return "" if is_private and mention.id != address.room else channel.name
@@ -138,8 +135,8 @@ class SlackLookups(Lookups):
             return author
         asked = {"channel": address.room, "limit": "1000"}
         pages = self._pages("conversations.members", _Members, asked, _MOST_MEMBER_PAGES, "the channel is too large")
-        with harmless("missing_scope"):  # without that scope, assume that they are still there
-            with harmless("channel_not_found"):
+        with http.harmless("missing_scope"):  # without that scope, assume that they are still there
+            with http.harmless("channel_not_found"):
                 is_empty = True
                 for page in pages:
                     if author.id in page.members:
@@ -151,8 +148,8 @@ class SlackLookups(Lookups):
         return author
 
     def roles_in(self, installation: str, person: str, within_s: float = http.USUAL_S) -> tuple[str, ...]:
-        with harmless("user_not_found", "user_not_visible"):
-            return self._look_up_user(person, _period(), within_s).roles(installation)
+        with http.harmless("user_not_found", "user_not_visible"):
+            return self._look_up_user(person, http.cache_period(), within_s).roles(installation)
         return ()
 
     def id_at(self, moment: float) -> str:
@@ -162,7 +159,7 @@ class SlackLookups(Lookups):
         """Ask Slack about a channel, since a private one's id can begin like a public one's."""
         if address.room.startswith("D"):
             return "direct"
-        with harmless("channel_not_found"):  # an app sees every public channel
+        with http.harmless("channel_not_found"):  # an app sees every public channel
             channel = self._channel(address.room, within_s)
             return "private" if channel.is_private or channel.is_mpim else "public"
         return "private"
@@ -181,15 +178,15 @@ class SlackLookups(Lookups):
         if channel.is_shared or channel.is_ext_shared or channel.is_pending_ext_shared or not members:
             return audience.replace(members=members or None)
         if len(members) > _MOST_ASKED_SINGLY:
-            users = map(self._everyone(_period()).get, members, repeat(_User()))
+            users = map(self._everyone(http.cache_period()).get, members, repeat(_User()))
         else:
-            users = map(self._user, members, repeat(_period()), repeat(http.USUAL_S))
+            users = map(self._user, members, repeat(http.cache_period()), repeat(http.USUAL_S))
         has_outsiders = any(user.roles(team)[0] in (GUEST, OUTSIDER) for user in users)
         return audience.replace(members=members, has_outsiders=has_outsiders)
 
     def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
-        with harmless("channel_not_found"):
-            with harmless("missing_scope"):  # the room exists, and is of a kind that we may not read
+        with http.harmless("channel_not_found"):
+            with http.harmless("missing_scope"):  # the room exists, and is of a kind that we may not read
                 return self.name(Mention("channel", address.room), address.replace(room=""), within_s)
             return ""
         return None
@@ -261,11 +258,6 @@ class SlackLookups(Lookups):
 
     def _look_up_user(self, user: str, _period: int, within_s: float) -> _User:
         return call(self._credentials, "users.info", within_s, user=user).field("user", _User)
-
-
-def _period() -> int:
-    """Return the current time bucket. As part of a cache's key, it makes entries expire."""
-    return int(time.time() // _USERS_LAST_S)
 
 
 def _names_in(message: Message) -> tuple[Mention, ...]:

@@ -6,6 +6,7 @@ from threadcrew.platforms.contract import Platform
 GUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 HOSTS = PUBLIC_HOST, GOVERNMENT_HOST = "smba.trafficmanager.net", "smba.infra.gcc.teams.microsoft.com"
 """The Bot Connector's hosts."""
+ADAPTIVE_CARD = "application/vnd.microsoft.card.adaptive"
 
 MANIFEST = Platform(
     "Microsoft Teams",

@@ -5,8 +5,8 @@ under `trafficmanager.net`, so no suffix is trusted.
 """
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -28,12 +28,6 @@ _USUAL_WAIT_S = 2
 _LONGEST_WAIT_S = 3600
 
 
-class Declined(Refused):
-    def __init__(self, code: str, status: int) -> None:
-        super().__init__(code)
-        self.code, self.status = code, status
-
-
 class _Grant(Record, frozen=True):
     access_token: str
     expires_in: int
@@ -52,13 +46,13 @@ class Api:
     def __init__(self, credentials: Credentials) -> None:
         self._credentials = credentials
 
-    def is_ours(self, url: str) -> bool:
+    def is_trusted(self, url: str) -> bool:
         """Whether our token may go to an address."""
         return is_microsofts(url) or http.is_at(url, self._credentials.api_url)
 
     def authorized(self, url: str, call: Callable[[dict[str, str], float], T], within_s: float = http.USUAL_S) -> T:
         """Call `call` with our token's header and the seconds left. Raises unless the token may go to `url`."""
-        if not self.is_ours(url):
+        if not self.is_trusted(url):
             raise Refused("untrusted_service_url")
         return with_token(
             self._credentials,
@@ -103,16 +97,8 @@ def accepted(response: http.Response) -> http.Response:
         raise Unauthorized(f"the app's token was not accepted ({_code(response)})")
     if response.status in (412, 429):  # 412 means that another write to the conversation came at the same time
         raise RateLimited(wait_s(response))
-    raise Declined(_code(response), response.status)
-
-
-@contextmanager
-def harmless(*codes: str) -> Iterator[None]:
-    try:
-        yield
-    except Declined as refusal:
-        if refusal.code not in codes:
-            raise
+    code = _code(response)
+    raise http.Declined(code, code, response.status)
 
 
 def is_microsofts(url: str) -> bool:

@@ -5,7 +5,6 @@ from functools import partial
 from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, Reader, aside, items, labelled, lines, link, node, nodes, string
 
-ADAPTIVE = "application/vnd.microsoft.card.adaptive"
 SIMPLE = (
     "application/vnd.microsoft.card.hero",
     "application/vnd.microsoft.card.thumbnail",

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from threadcrew.platforms.spans import Span
-from threadcrew.platforms.teams import markup
+from threadcrew.platforms.teams import ADAPTIVE_CARD, markup
 
 Json = dict[str, Any]
 
@@ -27,7 +27,7 @@ def card(spans: list[Span], buttons: Sequence[tuple[str, str]], mention: Json | 
     actions = [{"type": "Action.Execute", "title": label, "verb": VERB, "data": {"value": to}} for label, to in buttons]
     content: Json = {"type": "AdaptiveCard", "version": "1.5", "body": body, "actions": actions}
     content["msteams"] = {"width": "full", "entities": [mention] if mention else []}
-    return {"contentType": "application/vnd.microsoft.card.adaptive", "content": content}
+    return {"contentType": ADAPTIVE_CARD, "content": content}
 
 
 def _blocks(spans: list[Span]) -> Iterator[Json]:

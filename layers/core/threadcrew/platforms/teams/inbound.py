@@ -9,7 +9,7 @@ import msgspec
 from threadcrew.domain.messages.inbound import InboundMessage, Overheard, Press
 from threadcrew.domain.messages.message import Address, Author, Message
 from threadcrew.domain.messages.notes import Note
-from threadcrew.domain.people.person import TIME_ZONE
+from threadcrew.domain.people.person import as_time_zone
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.domain.task.commands import parse_button
 from threadcrew.platforms import content
@@ -39,9 +39,9 @@ class TeamsInbound(Inbound):
             return False
         fields = _tolerantly(body)
         if not fields:  # nothing will be read from it
-            return self._api.is_ours(service_url)
-        is_tokens = string(fields, "serviceUrl").rstrip("/") == service_url.rstrip("/")
-        return is_tokens and fields.get("channelId") == CHANNEL and self._api.is_ours(service_url)
+            return self._api.is_trusted(service_url)
+        is_same_service = string(fields, "serviceUrl").rstrip("/") == service_url.rstrip("/")
+        return is_same_service and fields.get("channelId") == CHANNEL and self._api.is_trusted(service_url)
 
     def read(self, body: bytes) -> Event | None:
         activity, fields = _decoded(body)
@@ -85,9 +85,9 @@ class TeamsInbound(Inbound):
         held, message = messages.read(fields, self._app.user_id), self._blank(activity, activity.id)
         if not (held.text or held.attachments or held.quote or held.forwards or held.is_to_us):
             return None
-        zone, address = string(fields, "localTimezone"), message.address
+        zone, address = as_time_zone(string(fields, "localTimezone")), message.address
         message = message.replace(
-            author=message.author.replace(time_zone=zone if re.fullmatch(TIME_ZONE, zone) else ""),
+            author=message.author.replace(time_zone=zone),
             text=held.text,
             quote=held.quote,
             attachments=held.attachments,

@@ -2,7 +2,6 @@
 
 import mimetypes
 import re
-import time
 from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import urlencode
@@ -20,10 +19,9 @@ from threadcrew.platforms import http
 from threadcrew.platforms.contract import Lookups, Refused, Unauthorized
 from threadcrew.platforms.notes import Notes
 from threadcrew.platforms.teams import MANIFEST, api, ids
-from threadcrew.platforms.teams.api import Api, Declined
+from threadcrew.platforms.teams.api import Api
 from threadcrew.platforms.teams.directory import Directory
 
-_MEMBERS_LAST_S = 60
 _PAGE, _MOST_PAGES = 500, 4
 _ROOM_IS_GONE = (api.NO_CONVERSATION, "BotNotInConversationRoster", "ConversationBlockedByUser", "MessageWritesBlocked")
 _APP_IS_GONE = re.compile(r"\bAADSTS(700016|7000112|90002)\b")
@@ -76,7 +74,7 @@ class TeamsLookups(Lookups):
         """Take the role from the roster, since an activity marks no guests. Anyone not listed is an outsider."""
         if author.is_app or author.id.startswith(MANIFEST.anonymous_prefix):
             return author
-        period = int(time.time() // _MEMBERS_LAST_S)
+        period = http.cache_period()
         if (member := self._recent_member(period, address.replace(thread=""), author.id, within_s)) is None:
             return author.replace(roles=(OUTSIDER,))
         roles = (member.role(address.installation),)
@@ -86,7 +84,7 @@ class TeamsLookups(Lookups):
     def find_member(self, author: Author, address: Address) -> Author | None:
         """Nobody can tell whether an anonymous person is still there, so they count as gone."""
         if not author.id.startswith(MANIFEST.anonymous_prefix):
-            with api.harmless(*_ROOM_IS_GONE):
+            with http.harmless(*_ROOM_IS_GONE):
                 return author if self._member(address, author.id, http.USUAL_S) else None
         return None
 
@@ -121,7 +119,7 @@ class TeamsLookups(Lookups):
     def room_name(self, address: Address, within_s: float = http.USUAL_S) -> str | None:
         if ids.person_in(address):
             return ""
-        with api.harmless(*_ROOM_IS_GONE):
+        with http.harmless(*_ROOM_IS_GONE):
             next(self._roster(address, within_s), None)
             return ""
         return None
@@ -129,7 +127,7 @@ class TeamsLookups(Lookups):
     def download(self, attachment: Attachment) -> tuple[Attachment, Iterator[bytes]]:
         """Our token fetches only the service's own attachments. A redirect to another origin does not carry it."""
         url = attachment.source
-        if self._api.is_ours(url) and _HOSTED_FILE.fullmatch(urllib3.util.parse_url(url).path or ""):
+        if self._api.is_trusted(url) and _HOSTED_FILE.fullmatch(urllib3.util.parse_url(url).path or ""):
             response = self._api.authorized(url, lambda headers, _: http.download(url, headers, api.accepted))
         elif http.is_at(url, self._credentials.api_url, "sharepoint.com") and not api.is_microsofts(url):
             response = http.download(url, {})
@@ -158,7 +156,7 @@ class TeamsLookups(Lookups):
             return self._member(address.replace(room=room), person, within_s)
         try:
             return self._get(address, conversation, "members", person, within_s=within_s).json(_Member)
-        except Declined as refusal:
+        except http.Declined as refusal:
             if refusal.status != 404 or refusal.code in _ROOM_IS_GONE:
                 raise
             return None

@@ -9,12 +9,11 @@ from collections.abc import Iterator
 from html.parser import HTMLParser
 
 from threadcrew.platforms.pings import person_of
-from threadcrew.platforms.spans import Span, written
+from threadcrew.platforms.spans import HTML_TAGS, Span, in_html_tags, written
 
 MENTION = re.compile(r'<at id="(?P<id>[^"]*)">(?P<name>[^<]*)</at>')
 """A mention in a part's text. The id moves to an entity when the part is sent."""
 
-_TAGS = {"code": "code", "strike": "s", "italic": "i", "bold": "b"}
 _COLLAPSING_SPACES = re.compile(r"(?<=\n) +| {2,}")
 _BREAK_AFTER_A_BLOCK = re.compile(r"(</pre>|</blockquote>)<br/>")
 
@@ -57,10 +56,7 @@ def _span(span: Span) -> str:
         text = f'<at id="{html.escape(person)}">{html.escape(span.text.removeprefix("@"), quote=False)}</at>'
     elif span.url:
         text = f'<a href="{html.escape(span.url)}">{text}</a>'
-    for mark, tag in _TAGS.items():
-        if mark in span.marks:
-            text = f"<{tag}>{text}</{tag}>"
-    return text
+    return in_html_tags(text, span.marks)
 
 
 class _Reader(HTMLParser):
@@ -82,7 +78,7 @@ class _Reader(HTMLParser):
         self._is_after_a_block |= tag in ("pre", "blockquote")
 
     def handle_data(self, data: str) -> None:
-        marks = frozenset(mark for mark, tag in _TAGS.items() if tag in self._open)
+        marks = frozenset(mark for mark, tag in HTML_TAGS.items() if tag in self._open)
         text, self._is_after_a_block = "\n" * self._is_after_a_block + data, False
         language = "" if "pre" in self._open else None
         self.spans.append(Span(text, marks, self._open.get("a"), language, "blockquote" in self._open))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from threadcrew.domain.messages.message import Attachment, Mention, Quote
 from threadcrew.platforms import content, http
 from threadcrew.platforms.content import Node, node, nodes, string
-from threadcrew.platforms.teams import card_text, html_tree
+from threadcrew.platforms.teams import ADAPTIVE_CARD, card_text, html_tree
 from threadcrew.platforms.teams.rich_text import TextReader
 
 _FILE = "application/vnd.microsoft.teams.file.download.info"
@@ -99,7 +99,7 @@ def _card(reader: TextReader, part: Node) -> str:
     if isinstance(card, str):
         with suppress(http.ResponseUnreadable):
             card = http.decoded(card, Node)
-    if part.get("contentType") == card_text.ADAPTIVE:
+    if part.get("contentType") == ADAPTIVE_CARD:
         return card_text.adaptive(reader, card, "AdaptiveCard")
     return card_text.simple(reader, card) if part.get("contentType") in card_text.SIMPLE else ""
 

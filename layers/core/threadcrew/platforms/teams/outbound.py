@@ -1,6 +1,5 @@
 """Posts to Teams as the bot."""
 
-from collections import deque
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,6 +9,7 @@ from threadcrew.domain.messages.posts import EphemeralMessage, Notice, Post, Sta
 from threadcrew.domain.settings import App, Credentials
 from threadcrew.platforms import http
 from threadcrew.platforms.contract import Home, NotPrivateHere, Outbound, Part, Refused, Sent, Upload
+from threadcrew.platforms.pacing import Pacer
 from threadcrew.platforms.spans import Span
 from threadcrew.platforms.teams import PUBLIC_HOST, api, files, ids, markup, posts
 from threadcrew.platforms.teams.cards import Json
@@ -22,7 +22,7 @@ REACTIONS = {
     Status.FAILED: "274c_crossmark",
     Status.STOPPED: "270b_raisedhand",
 }
-_REACTIONS_A_SECOND = 2
+_REACTIONS_PER_S = 2
 _LONGEST_TOPIC = 100
 
 
@@ -37,8 +37,7 @@ class TeamsOutbound(Outbound):
     def __init__(self, app: App, credentials: Credentials, home: Home) -> None:
         self._app, self._api = app, api.Api(credentials)
         self._api_url, self._directory = credentials.api_url, Directory(home.notes("teams"))
-        self._now, self._sleep = home.clock, home.sleep
-        self._reacted_at: deque[float] = deque(maxlen=_REACTIONS_A_SECOND)
+        self._now, self._reactions = home.clock, Pacer(_REACTIONS_PER_S, home)
 
     def send(self, post: Post, part: Part) -> str | Sent:
         return self._post(post, _activity(post, part))
@@ -47,7 +46,7 @@ class TeamsOutbound(Outbound):
         self._call("PUT", post.address, message_id, json=_activity(post, part))
 
     def delete(self, post: Post, message_id: str) -> None:
-        with api.harmless(api.NO_ACTIVITY):
+        with http.harmless(api.NO_ACTIVITY):
             self._call("DELETE", post.address, message_id)
 
     def can_upload(self, address: Address, media_type: str, size: int) -> bool:
@@ -106,23 +105,19 @@ class TeamsOutbound(Outbound):
         service_url = self._directory.own_service_url(address)
         if api.is_microsofts(service_url):
             return urlsplit(service_url).hostname == PUBLIC_HOST
-        return self._api.is_ours(service_url)
+        return self._api.is_trusted(service_url)
 
     def _send_targeted(self, address: Address, recipient: str, activity: Json) -> None:
         targeted = activity | {"recipient": {"id": recipient, "isTargeted": True}}
         try:
             self._call("POST", address, query="isTargetedActivity=true", json=targeted)
-        except api.Declined as refusal:
-            raise NotPrivateHere(refusal.code) from None
+        except http.Declined as refusal:
+            raise NotPrivateHere(str(refusal)) from None
 
     def _react(self, method: str, post: Post, status: Status) -> None:
         """Keep to Teams' limit on reactions, which holds across all conversations."""
-        if len(self._reacted_at) == _REACTIONS_A_SECOND and (wait_s := self._reacted_at[0] + 1 - self._now()) > 0:
-            self._sleep(min(wait_s, 1))
-        try:
+        with self._reactions.call():
             self._call(method, post.address, post.request_id, "reactions", REACTIONS[status])
-        finally:
-            self._reacted_at.append(self._now())
 
     def _post(self, post: Post, activity: Json) -> str | Sent:
         """Teams may take a post and give no id. Such a post cannot be edited, and must not be sent again."""

@@ -7,13 +7,12 @@ from collections.abc import Sequence
 from threadcrew.domain.messages.message import Author, Mention
 from threadcrew.platforms.message_parts import split, utf16_length
 from threadcrew.platforms.pings import cut_at, person_of, with_mentions
-from threadcrew.platforms.spans import Span, parse, written
+from threadcrew.platforms.spans import Span, in_html_tags, parse, written
 
 # Telegram takes 4,096 and 100. The rest is kept for a mention.
 LONGEST = 3950
 MOST_ENTITIES = 99
 
-_TAGS = {"code": "code", "strike": "s", "italic": "i", "bold": "b"}
 _USERNAME = re.compile(r"(?<![\w/])@[A-Za-z]\w{3,31}\b", re.ASCII)
 
 
@@ -55,7 +54,4 @@ def _span(span: Span) -> str:
         text = f'<a href="tg://user?id={person}">{text}</a>' if person.isdigit() else text
     elif span.url:
         text = f'<a href="{html.escape(span.url)}">{text}</a>'
-    for mark, tag in _TAGS.items():
-        if mark in span.marks:
-            text = f"<{tag}>{text}</{tag}>"
-    return text
+    return in_html_tags(text, span.marks)
