@@ -300,7 +300,7 @@ PROTECTIONS = {
     "looking for a post once Feishu's key has expired": Protection(
         2,
         "platforms.feishu.outbound:FeishuOutbound.find",
-        "if self._is(message, post, part):",
+        "if self._is_the_part(message, post, part):",
         "if False:",
         "schedules feishu",
     ),
@@ -313,12 +313,12 @@ PROTECTIONS = {
     "a Teams key's endorsement": Protection(
         6, _TEAMS_TOKEN, 'CHANNEL not in content.items(key.get("endorsements"))', "False", "teams"
     ),
-    "a Teams token's service address": Protection(6, _TEAMS_IS_AUTHENTIC, "is_tokens and ", "", "teams"),
+    "a Teams token's service address": Protection(6, _TEAMS_IS_AUTHENTIC, "is_same_service and ", "", "teams"),
     "a Teams activity's channel": Protection(
         6, _TEAMS_IS_AUTHENTIC, 'fields.get("channelId") == CHANNEL', "True", "teams"
     ),
     "our token goes only to Microsoft": Protection(
-        7, "platforms.teams.api:Api.is_ours", "is_microsofts(url)", "True", "alone queue teams"
+        7, "platforms.teams.api:Api.is_trusted", "is_microsofts(url)", "True", "alone queue teams"
     ),
     "a peer's file has its hash checked": Protection(
         9, "features.federation.file_copies:_fetch", ", file.sha256)", ")", _PEERS_FILES
@@ -330,7 +330,7 @@ PROTECTIONS = {
         5, "domain.federation.clearance:of_request", " if file.attachment in given", "", _PEERS_FILES
     ),
     "an earlier step's file needs a yes": Protection(
-        6, "features.federation.peer_calls:send", "if file.id not in foreseen", "if False", _PEERS_FILES
+        6, "features.federation.peer_calls:send", "if file.id not in consented", "if False", _PEERS_FILES
     ),
     "a grant is for one peer": Protection(
         5, "domain.federation.call_files:call_grants", "(peer.name, grant.key)", "(call.peer, grant.key)", _PEERS_FILES
@@ -339,10 +339,10 @@ PROTECTIONS = {
         5, "domain.federation.call_files:call_grants", " and grant.file in call.files", "", _PEERS_FILES
     ),
     "a grant expires": Protection(
-        5, "domain.federation.call_files:_stands", " and now < since + lasts_s", "", _PEERS_FILES
+        5, "domain.federation.call_files:_is_current", " and now < since + lasts_s", "", _PEERS_FILES
     ),
     "a grant ends with its peer": Protection(
-        5, "domain.federation.call_files:_stands", "max(peer.joined_at, peer.removed_at)", "0", _PEERS_FILES
+        5, "domain.federation.call_files:_is_current", "max(peer.joined_at, peer.removed_at)", "0", _PEERS_FILES
     ),
 }
 

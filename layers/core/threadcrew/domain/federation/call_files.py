@@ -44,16 +44,16 @@ def call_grants(task: Task, peer: Peer, grant: wire.CallGrant, now: float, limit
     """Whether our task's call still gives the peer this file. A stop or a deleted request closes the call."""
     call = open_call(task)
     is_named = call is not None and (call.peer, call.key) == (peer.name, grant.key) and grant.file in call.files
-    return is_named and _stands(peer, task.dispatched_at, limits.call_s, now)
+    return is_named and _is_current(peer, task.dispatched_at, limits.call_s, now)
 
 
 def result_grants(task: Task, files: Sequence[wire.OfferedFile], peer: Peer, grant: wire.CallGrant, now: float) -> bool:
     """Whether the result of a call that we served still gives the peer this file."""
     is_callers = task.caller is not None and (task.caller.peer, task.caller.key) == (peer.name, grant.key)
     is_named = is_callers and any(each.id == grant.file for each in files)
-    return is_named and _stands(peer, task.created_at, RESULT_LASTS_S, now)
+    return is_named and _is_current(peer, task.created_at, RESULT_LASTS_S, now)
 
 
-def _stands(peer: Peer, since: float, lasts_s: float, now: float) -> bool:
-    """A peer that was removed gets nothing back by returning, and neither does one that takes over its name."""
+def _is_current(peer: Peer, since: float, lasts_s: float, now: float) -> bool:
+    """Whether a grant has not expired, and the peer has neither joined nor been removed since it began."""
     return max(peer.joined_at, peer.removed_at) <= since and now < since + lasts_s

@@ -44,12 +44,12 @@ def undecided(task: Task, peer: str, files: Iterable[File]) -> list[File]:
     return [file for file in files if _entry(peer, file) not in decided]
 
 
-def announce(task: Task, peer: str, files: Sequence[File], *, is_taken: bool) -> Change:
-    """Allows files that need no yes, and names them in the room. `is_taken` if the peer is known to take files."""
+def announce(task: Task, peer: str, files: Sequence[File], *, takes_files: bool) -> Change:
+    """Allows files that need no yes, and names them in the room. `takes_files` is the peer's stated ability."""
     if not files:
         return change(task)
     entries = (*_of(task).allowed, *(_entry(peer, file) for file in files))
-    key = "call.files_leave" if is_taken else "call.files_offered"
+    key = "call.files_leave" if takes_files else "call.files_offered"
     told = Notice(phrase(key, bot=task.bot, peer=peer, names=_names(files)))
     return change(_with(task, _of(task).replace(allowed=entries)), told)
 

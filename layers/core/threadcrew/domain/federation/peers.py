@@ -79,9 +79,9 @@ class Peer(Record, frozen=True):
     removed_at: float = 0
     version: int = 0
     abilities: tuple[str, ...] = ()
-    """As its messages state them. Empty until it has sent us one."""
+    """The abilities that the peer's messages state. Empty until it has sent us one."""
     abilities_at: float = 0
-    """When it first stated these."""
+    """When the peer first stated its current abilities."""
 
     def can(self, ability: Ability) -> bool:
         return ability in self.abilities

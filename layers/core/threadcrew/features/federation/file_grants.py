@@ -21,7 +21,7 @@ from threadcrew.domain.files.file import LINK_PATH, File
 from threadcrew.domain.task.effects import SignGrant
 from threadcrew.domain.task.task import task_id
 from threadcrew.domain.webchat.rooms import Entry, Room, account_at, address
-from threadcrew.features.federation import peer_calls, signatures
+from threadcrew.features.federation import signatures, step_files
 from threadcrew.features.webchat import membership, uploads
 from threadcrew.features.webchat.shared import guests, parties
 from threadcrew.files import links
@@ -83,8 +83,8 @@ def _call_grants(deployment: Deployment, peer: Peer, grant: CallGrant) -> bool:
     task = store.tasks.get(task_of) if (task_of := outgoing_calls.task_of(grant.key)) else None
     if not (task and call_files.call_grants(task, peer, grant, deployment.clock(), limits)):
         return False
-    given = peer_calls.given(store, task, store.tasks.request_of(task), peer.name)
-    return any(file.id == grant.file for file in given)
+    eligible = step_files.eligible(store, task, store.tasks.request_of(task), peer.name)
+    return any(file.id == grant.file for file in eligible)
 
 
 def _result_grants(deployment: Deployment, peer: Peer, grant: CallGrant) -> bool:

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from threadcrew.agents.context import links
 from threadcrew.domain.bots.catalog import Card
-from threadcrew.domain.federation import call_files, call_notes, clearance, outgoing_calls
+from threadcrew.domain.federation import call_files, clearance, outgoing_calls
 from threadcrew.domain.federation import call_messages as wire
 from threadcrew.domain.federation.calls import open_call
 from threadcrew.domain.federation.peer_messages import Send
-from threadcrew.domain.files.file import File
 from threadcrew.domain.messages.message import Message, Quote
 from threadcrew.domain.messages.routing import leading_names
 from threadcrew.domain.phrases import Phrase, phrase
@@ -19,9 +18,8 @@ from threadcrew.domain.task import basic_rules
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.task import FinishedStep, Task
 from threadcrew.domain.text.redaction import redact
-from threadcrew.features.federation import follow_ups
+from threadcrew.features.federation import step_files
 from threadcrew.features.federation.arrivals import Arrival, Undelivered
-from threadcrew.files import storage
 from threadcrew.platforms import circle_of
 from threadcrew.prompts import prompt
 from threadcrew.prompts.texts import TEXTS
@@ -37,48 +35,28 @@ def send(transaction: Transaction, task: Task, card: Card) -> Change:
     if (identity := store.peers.identity()) is None or (home := store.peers.present(peer)) is None:
         return basic_rules.pause(task, phrase("reason.peer_removed", peer=peer))
     asked = bot_resolution.request(task, store.tasks.request_of(task))
-    undecided = [] if open_call(task) else clearance.undecided(task, peer, given(store, task, asked, peer))
-    foreseen = _foreseen(store, task, asked, peer) if undecided else set()
-    if (unforeseen := [file for file in undecided if file.id not in foreseen]) and not task.is_unattended:
+    undecided = (
+        [] if open_call(task) else clearance.undecided(task, peer, step_files.eligible(store, task, asked, peer))
+    )
+    consented = step_files.needing_no_consent(store, task, asked, peer) if undecided else set()
+    if (to_ask := [file for file in undecided if file.id not in consented]) and not task.is_unattended:
         return clearance.ask(task, peer, undecided)
-    unasked = [file for file in undecided if file not in unforeseen]
-    announced = clearance.announce(task, peer, unasked, is_taken=home.can("call_files"))
+    unasked = [file for file in undecided if file not in to_ask]
+    announced = clearance.announce(task, peer, unasked, takes_files=home.can("call_files"))
     return announced.then(lambda task: _call(transaction, task, card, asked, identity.name))
-
-
-def given(store: Store, task: Task, asked: Message, peer: str) -> list[File]:
-    """The only files that may leave: the request's, those that earlier steps have posted, and a follow-up's."""
-    made = (file for step in _finished(store, task) for file in step.files)
-    again = follow_ups.earlier_files(store, task, asked, peer).going
-    return list({file.id: file for file in (*clearance.of_request(task, asked), *made, *again)}.values())
-
-
-def _meant(store: Store, task: Task, asked: Message, peer: str) -> list[File]:
-    """All the files that a step may be about, whether they leave or not."""
-    going, staying = follow_ups.earlier_files(store, task, asked, peer)
-    return list({file.id: file for file in (*staying, *going, *storage.for_step(store, task))}.values())
-
-
-def _foreseen(store: Store, task: Task, asked: Message, peer: str) -> set[str]:
-    """The ids of the files that need no yes: the author's own for a bot that they chose, and those the peer has."""
-    own = clearance.attached(task, asked) if task.bot in store.tasks.envelope(task.id).target else []
-    theirs = (file for step in _finished(store, task) if step.bot.endswith(f".{peer}") for file in step.files)
-    return {file.id for file in (*own, *theirs, *follow_ups.earlier_files(store, task, asked, peer).going)}
-
-
-def _finished(store: Store, task: Task) -> list[FinishedStep]:
-    return store.tasks.finished_steps(task.id) if task.has_results else []
 
 
 def _call(transaction: Transaction, task: Task, card: Card, asked: Message, our_name: str) -> Change:
     store, now, limits, peer = transaction.store, transaction.now, transaction.limits, card.home
     assert peer
-    leaving = call_files.within_limits(clearance.allowed(task, peer, given(store, task, asked, peer)))
+    leaving = call_files.within_limits(clearance.allowed(task, peer, step_files.eligible(store, task, asked, peer)))
     sent = outgoing_calls.send(task, peer, tuple(file.id for file in leaving), now, limits)
     call = sent.task.call
     assert call
     files = call_files.offered(file for file in leaving if file.id in call.files)
-    has_more = bool(task.missing) or any(file.id not in call.files for file in _meant(store, task, asked, peer))
+    has_more = bool(task.missing) or any(
+        file.id not in call.files for file in step_files.relevant(store, task, asked, peer)
+    )
     quotations = [quote for quote in asked.quotations if quote.text]
     peer_message = (wire.Retry if task.call else wire.Begin)(
         call.key,
@@ -100,24 +78,9 @@ def _call(transaction: Transaction, task: Task, card: Card, asked: Message, our_
     return sent.then(lambda task: change(task, Send(peer, peer_message, call.key)))
 
 
-def _files_not_read(store: Store, task: Task, asked: Message, answer: wire.Answered) -> Iterator[Phrase]:
-    assert task.call
-    peer = task.call.peer
-    files, may_leave = _meant(store, task, asked, peer), given(store, task, asked, peer)
-    why = {file.id: "call.file_kept" for file in may_leave}
-    why |= {file.id: "call.file_over_limit" for file in clearance.allowed(task, peer, may_leave)}
-    why |= dict.fromkeys(task.call.files, "call.file_not_taken")
-    crossed = [file for file in files if file.id in task.call.files and answer.saw_files]
-    for file in (file for file in files if file not in crossed):
-        yield phrase(why.get(file.id, "call.file_not_sent"), name=file.name, peer=peer)
-    yield from (
-        each.note for each in call_notes.unread(answer.notes, {each.name for each in call_files.offered(crossed)})
-    )
-
-
 def _not_sent(store: Store, task: Task, peer: str, answer: wire.Answered) -> Iterator[Phrase]:
     asked = bot_resolution.request(task, store.tasks.request_of(task))
-    yield from _files_not_read(store, task, asked, answer)
+    yield from step_files.notes_of_unread(store, task, asked, answer)
     yield from (phrase("call.link_not_sent", link=link, peer=peer) for link in links.in_request(task, asked))
     texts = [redact(quote.text) for quote in asked.quotations if quote.text]
     if len(texts) > wire.MOST_QUOTATIONS or sum(map(len, texts)) > wire.LONGEST_QUOTATIONS:
