@@ -17,12 +17,6 @@ from threadcrew_infra.platforms import applied_setups
 
 _OUTCOMES = ("delivered", "undeliverable", "discarded", "delivery_postponed")
 _MOST_TRIES = 2
-_TO_BE_REACHABLE = {
-    "telegram": "They have to open the bot's chat and press Start, and must not have blocked it.",
-    "discord": "They have to share a server with the bot, and allow direct messages from it.",
-    "teams": "They have to install the app for themselves, and write to it once.",
-    "feishu": "The app's availability has to include them.",
-}
 
 
 def addresses(stack: Administration) -> list[Address]:
@@ -83,7 +77,7 @@ def _fault(stack: Administration, causes: Causes, address: Address, event: str, 
         remedy = f"Check {setup.section}.api_url and {setup.title}'s status, and try again."
         return Fault(f"{setup.title} did not take the post ({reason})", remedy)
     if event == "undeliverable" or reason:
-        remedy = f"Check the id in {setup.section}.owners. {_TO_BE_REACHABLE.get(setup.name, '')}".strip()
+        remedy = f"Check the id in {setup.section}.owners. {setup.reach_advice}".strip()
         return Fault(f"{setup.title} does not let the bot write to this owner ({reason})", remedy)
     if event == "discarded":
         remedy = f"Run {apply}, or link a workspace with {stack.command(f'install {setup.name}')}."

@@ -83,6 +83,7 @@ class _Gateway(Record, frozen=True):
 class DiscordSetup(Setup):
     name = "discord"
     identified = ("id", "public_key", "user_id", "username")
+    reach_advice = "They have to share a server with the bot, and allow direct messages from it."
     listens_with = "discord"
 
     def identify(self) -> App:

@@ -77,6 +77,7 @@ class Endpoint(Record, frozen=True, rename={"url": "URL", "config": "ClientConfi
 class FeishuSetup(Setup):
     name = "feishu"
     identified = ("user_id", "username", "installations")
+    reach_advice = "The app's availability has to include them."
     credential_keys = {
         "client_id": "app_id",
         "client_secret": "app_secret",

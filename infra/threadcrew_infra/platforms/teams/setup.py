@@ -34,6 +34,7 @@ _OTHER_CAUSE = "client_secret: Entra refused it ({}). Check app_id, tenant_id an
 class TeamsSetup(Setup):
     name = "teams"
     identified = ("user_id",)
+    reach_advice = "They have to install the app for themselves, and write to it once."
     credential_keys = {"client_id": "app_id", "token_url": "tenant_id"}
     secret_advice = "that teams.app_id is the id of the Azure Bot that has this stack's address"
 

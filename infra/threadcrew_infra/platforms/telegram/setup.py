@@ -25,6 +25,7 @@ _FREE_IT = "Give this stack a bot of its own, or remove the webhook with the Bot
 class TelegramSetup(Setup):
     name = "telegram"
     identified = ("id", "user_id", "username")
+    reach_advice = "They have to open the bot's chat and press Start, and must not have blocked it."
     listens_with = "telegram.polling"
 
     def identify(self) -> App:
