@@ -22,11 +22,14 @@ import tests.conftest  # noqa: F401  for its dummy AWS environment
 from tests.fuzz import pieces, readers, teams
 from tests.fuzz.excess import EXCESSES
 from tests.fuzz.scene import scene
+from tests.fuzz.subjects import phrases
 from tests.fuzz.targets import TARGETS
 from threadcrew.agents.tools.clients.http import MAX_BYTES
 from threadcrew.domain.bots.bot import MAX_MATERIAL_CHARS
 from threadcrew.domain.messages.message import MAX_MESSAGE_CHARS
 from threadcrew.domain.task.result_checks import MAX_RESULT_CHARS
+from threadcrew.domain.triggers.event import MAX_EVENT_BYTES
+from threadcrew.features.triggers.bodies import FORM
 from threadcrew.intake.webhooks import LARGEST_BODY
 from threadcrew.wire.messages import LONGEST_DETAIL, LONGEST_RESULT
 from threadcrew_host.builds.children import MOST_OUTPUT
@@ -41,6 +44,15 @@ PAIRS, PROBE_CHARS, SLOWEST = 300, 4000, 3
 TEXTS = {
     "leading names": (pieces.NAMES, MAX_MESSAGE_CHARS),
     "command": (pieces.COMMANDS, MAX_MESSAGE_CHARS),
+    "words of time": (phrases.TIMES, MAX_MESSAGE_CHARS),
+    "redo": (phrases.REDOS, MAX_MESSAGE_CHARS),
+    "names in Chinese": (phrases.NAMES, MAX_MESSAGE_CHARS),
+    "topic of a room": (phrases.TOPICS, MAX_RESULT_CHARS),
+    "markdown in a card": (pieces.MARKDOWN, MAX_RESULT_CHARS),
+    "markdown for Teams": (pieces.MARKDOWN, MAX_RESULT_CHARS),
+    "markdown in a terminal": (pieces.MARKDOWN, MAX_RESULT_CHARS),
+    "possible reasoning": (pieces.PROTOCOL, MAX_RESULT_CHARS),
+    "index of knowledge": (pieces.SHELL, MAX_MATERIAL_CHARS),
     "name in a notice": (pieces.MARKDOWN, MAX_MESSAGE_CHARS),
     "text from Slack": (pieces.SLACK, LARGEST_BODY),
     "HTML from Teams": (teams.HTML, LARGEST_BODY),
@@ -96,7 +108,8 @@ def repeated(name):
         whole = piece * (length // len(piece.encode()))
         return whole.encode() if name == "page" else whole
 
-    candidates = [*parts, *Random(0).sample([a + b for a, b in product(parts, parts)], PAIRS)]
+    pairs = [a + b for a, b in product(parts, parts)]
+    candidates = [*parts, *Random(0).sample(pairs, min(PAIRS, len(pairs)))]
     for piece in sorted(candidates, key=lambda piece: -seconds_of(partial(parse, name, text(piece, PROBE_CHARS))))[
         :SLOWEST
     ]:
@@ -118,11 +131,26 @@ def bombs():
         answers = ("peer's response", "identity provider", "frame to a host", "Telegram's poll", "Discord's Gateway")
         yield from ((name, f"nested {about}", b'{"b":' + body) for name in answers)
         yield from ((name, f"nested {about}", body) for name in plain)
+        yield "unsigned body for Feishu", f"nested {about}", body
+        yield "Feishu's long connection", f"nested {about}", body
+        yield "mcp", f"nested {about}", body
+        yield "an MCP tool's result", f"nested {about}", b'{"content": [], "structuredContent": {"a":' + body
+        yield "a trigger's webhook", f"nested {about}", (body, FORM, "")
+        yield "event's filter", f"nested {about}", ("a", body.decode())
+        yield "event from AWS", f"nested {about}", ("Alarm", body.decode(), None)
         yield "frame", f"nested {about}", body[:30_000]
         yield "api", f"nested {about}", ("POST", "/rooms/alice/messages", body)
         yield "plan", f"nested {about}", body[:MAX_RESULT_CHARS].decode()
         yield "completion stream", f"nested {about}", [b'data: {"error": %s\n\n' % body]
         yield "export", f"nested {about}", readers.exported(b'{"threadcrew_export": 1}', b'{"pk": {"S": ' + body)
+    for piece in (b"a=1&", b"%", b"\xff"):
+        yield "event's body", f"a form of {piece!r}", (piece * (MAX_EVENT_BYTES // len(piece)), FORM)
+    for charset in ("punycode", "idna", "utf-7"):
+        yield "event's body", f"in {charset}", (b"a" * (MAX_EVENT_BYTES - 1) + b"\xff", f"a; charset={charset}")
+    yield "event's filter", "a list that doubles", (" | ".join(["[@, @][]"] * 80), "[1]")
+    yield "event's filter", "a text that doubles", ("to_string(@)" + " | join('', [@, @])" * 50, "[1]")
+    yield "event's filter", "a tree that doubles", (" | ".join(["[@, @]"] * 80), "[1]")
+    yield "trigger's pattern", "nested repeats", "((a{1000}){1000}){1000}"
     aliases = b"".join(b"k%d: &k%d [*k%d, *k%d, *k%d]\n" % (n + 1, n + 1, n, n, n) for n in range(40))
     yield "configuration", "3 ** 40 aliases", b"k0: &k0 a\n" + aliases
     yield "workspace", "3 ** 40 aliases", {"skills/a/SKILL.md": b"---\nk0: &k0 a\n%sdescription: *k40\n---\n" % aliases}
