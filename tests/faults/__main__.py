@@ -22,7 +22,7 @@ A platform here delivers until it gets a 200, which Teams may not do. Its scenes
 
 A scheduled request, a build's report and contract, and a guest's membership are made before the faults begin. The
 scenes leave out a second author's plan, search and page fetch, albums, files and builds in the web chat, files of
-hosts' bots and of shared rooms, hints with files, publishing, the indexing of knowledge, and stdio servers.
+hosts' bots and of shared rooms, hints with files, and publishing.
 
 A failure prints its seed. `--replay` prints that schedule's trace, which stays the same until the code changes.
 """

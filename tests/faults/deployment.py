@@ -11,8 +11,7 @@ from threadcrew.domain.task import effects
 from threadcrew.store import Conflict, keys
 
 _FUNCTIONS = {
-    effects.Dispatch: "model",
-    effects.StartInWorker: "model",
+    **dict.fromkeys((effects.Dispatch, effects.StartInWorker, effects.IndexKnowledge, effects.CheckServer), "model"),
     effects.FlushOutbox: "deliver",
     effects.Advance: "deliver",
     effects.WakeHost: "wake",
@@ -109,7 +108,7 @@ class FaultyDeployment(Simulation):
             raise InvocationFailed from error
 
     def act_on(self, signal):
-        if isinstance(signal, effects.Dispatch | effects.StartInWorker):  # each runs in a Lambda of its own
+        if isinstance(signal, effects.ForModel):  # each runs in a Lambda of its own
             return self.worker(self).handle(signal, lambda: self.time_limit)
         return super().act_on(signal)
 

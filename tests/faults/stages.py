@@ -10,11 +10,13 @@ OUTSIDE = tuple(SERVICES)
 ANY = (*OUTSIDE, "web")
 QUOTING = tuple(name for name, service in SERVICES.items() if service.quotes != "nowhere")
 SCENES = {
-    "alone": (8, ANY),
+    "alone": (7, ANY),
     "queue": (5, ANY),
-    "host": (14, ANY),
-    "peer": (11, ANY),
-    "tools": (9, ANY),
+    "host": (11, ANY),
+    "peer": (10, ANY),
+    "tools": (7, ANY),
+    "stdio": (4, ANY),
+    "knowledge": (4, ANY),
     "files": (7, OUTSIDE),
     "quotes": (2, QUOTING),
     "schedules": (6, ANY),
@@ -24,7 +26,7 @@ SCENES = {
     "redo": (4, ANY),
     "refreshes": (4, ANY),
     "accounts": (3, OUTSIDE),
-    "steering": (9, ANY),
+    "steering": (8, ANY),
     "waits": (4, ("slack",)),
 }
 """By its module in `scenes/`: its share of a hundred schedules, and its platforms."""

@@ -1,5 +1,7 @@
 """The base class of scenes. A scene adds its own set-up, requests, moves and checks to a schedule."""
 
+from unittest.mock import patch
+
 
 class Scene:
     requests = (("@writer", ["writer"]),)
@@ -22,6 +24,15 @@ class Scene:
 
     def set_up(self):
         """Nothing fails yet."""
+
+    def let_workers_sleep(self):
+        """A model function that polls the table lets the others run meanwhile, and starts no thread for that."""
+
+        async def inline(function, *arguments, **named):
+            return function(*arguments, **named)
+
+        self.schedule.enter_context(patch("asyncio.to_thread", inline))
+        self.crew.roles["model"].deployment.sleep = lambda seconds: self.chaos.sleep(4 * seconds)
 
     def moves(self):
         """Further ones, or other weights."""

@@ -58,6 +58,9 @@ class Tracker:
             return httpx2.Response(502, text="bad gateway")
         return httpx2.Response(200, json={"jsonrpc": "2.0", "id": message["id"], **body})
 
+    def close(self, tool, fields):
+        self.closings.append(Closing(fields["mark"].rstrip("."), fields["incident"], fields["call"].rstrip("."), tool))
+
     def _pass(self, point):
         """A crash ends the function at its next call, outside the client's task groups."""
         try:
@@ -76,10 +79,7 @@ class Tracker:
             case "tools/call", "list":
                 return _text(f"open for {KEY}")
             case "tools/call", tool if tool in WRITING:
-                fields = params["arguments"]
-                self.closings.append(
-                    Closing(fields["mark"].rstrip("."), fields["incident"], fields["call"].rstrip("."), tool)
-                )
+                self.close(tool, params["arguments"])
                 return _text("closed")
         return {"error": {"code": -32601, "message": "no such method"}}
 
@@ -94,10 +94,14 @@ class Tools(Scene):
         self.tracker, self._calls, self._unasked = Tracker(self.chaos), count(), []
         self._spent = {}
         """By mark: the `continue`s that had been carried out before its first call was wished for."""
+        server = self.serve() | {"read_only": ["list"]}
+        self.crew.configure(mcp={"tracker": server}, bots=BOTS | {"operator": {"tools": ["tracker"]}})
+
+    def serve(self):
+        """Makes the tracker reachable, and returns its configuration."""
         client = partial(http.client, over=httpx2.MockTransport(self.tracker.respond))
         self.schedule.enter_context(patch.object(http, "client", client))
-        server = {"url": "https://tracker.invalid/mcp", "api_key": KEY, "read_only": ["list"]}
-        self.crew.configure(mcp={"tracker": server}, bots=BOTS | {"operator": {"tools": ["tracker"]}})
+        return {"url": "https://tracker.invalid/mcp", "api_key": KEY}
 
     def moves(self):
         agree = partial(self.people.press_shown, "Approve", "Approve", "Allow for this task")
