@@ -264,6 +264,29 @@ PROTECTIONS = {
     "an event ends one wait of a task": Protection(
         2, "intake.awaited_events:_is_for", " or event.id in had", "", "waits"
     ),
+    "the sweeper's restart of indexing": Protection(
+        4, "app.sweeper:sweep", "in overdue.indexing", "in ()", "knowledge"
+    ),
+    "a change during indexing gets another pass": Protection(
+        4, "agents.knowledge.indexer:Indexer._ended", "job.requests != self._requests", "False", "knowledge freeze"
+    ),
+    "a search owns up to what is not indexed": Protection(
+        9, "agents.knowledge.search:_found", "_unsearched(names, sources)", "0", "knowledge"
+    ),
+    "a restarted host gets no claimed call": Protection(
+        2,
+        "domain.hosts.server_calls:ServerCall.offered_to",
+        "self.replace(is_lost=True)",
+        "self.replace(process=process)",
+        "stdio doubt",
+    ),
+    "a host's unanswered call is in doubt": Protection(
+        3,
+        "agents.tools.hosted_servers:HostedAccess._relay",
+        "last and not last.process",
+        "last and last.answer is None",
+        "stdio doubt",
+    ),
     "only authentic requests": Protection(
         6, "intake.webhooks:_store", "not inbound.is_authentic(headers, body, deployment.clock())", "False", _OUTSIDE
     ),
