@@ -2,10 +2,12 @@
 
 By default each engine gets 2,000 messages in 100 conversations on all the platforms. Eight conversations are active at
 a time, each with up to five unanswered messages, which join in bursts, or are taken as hints when a step is retried.
+A fifth of those in Slack, Telegram and Discord have a file, and count as lost unless the model is shown it.
 A tenth of the messages are delivered again. Each outside platform gives 20 429s and loses 20 responses.
 `dying_process.py` and `dying_functions.py` add the kills.
 
-Nobody writes in Discord around a restart, because its Gateway does not redeliver.
+Nobody writes in Discord around a restart, because its Gateway does not redeliver. Nobody writes after a file until it
+is answered, because a later message can overtake a hint whose file is still being fetched.
 """
 
 import argparse

@@ -6,7 +6,7 @@ from random import Random
 
 from tests.fakes.platforms import SERVICES
 from tests.fakes.prompts import texts_in
-from tests.soak.tally import answer
+from tests.soak.tally import answer, without_unread
 
 LIMITED, LOST = "429", "response lost"
 
@@ -65,4 +65,5 @@ class Disturbances:
         return None
 
     def _reply(self, call):
-        return answer(call.request, *texts_in("hint", call.user))
+        whole = answer(call.request, *texts_in("hint", call.user))
+        return without_unread(whole, self._traffic.with_files, call.user)

@@ -47,6 +47,17 @@ def request(number):
     return f"message {number} of the soak"
 
 
+def enclosure(number):
+    return f"The file of number {number}."
+
+
+def without_unread(text, with_files, prompt):
+    """Takes out of an answer each message whose file the model was not shown, so that it counts as lost."""
+    for number in with_files.intersection(numbers_answered(text)):
+        text = text if enclosure(number) in prompt else text.replace(request(number), f"no file for {number}")
+    return text
+
+
 def answer(words, *hints):
     """The model's answer repeats the request and each hint, so that a post shows all that its task has taken."""
     return _ANSWER + _HINT.join((words, *hints))

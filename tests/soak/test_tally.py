@@ -1,6 +1,6 @@
 import pytest
 
-from tests.soak.tally import Seen, Tally, answer, request, tally
+from tests.soak.tally import Seen, Tally, answer, enclosure, request, tally, without_unread
 
 SLACK, TOPIC, OTHER_TOPIC = ("slack", "a"), ("telegram", "a"), ("telegram", "b")
 SENT = {0: SLACK, 1: SLACK, 2: TOPIC, 3: TOPIC}
@@ -54,3 +54,9 @@ def test_the_tally_notices_each_kind_of_fault(posts, expected):
 def test_a_lost_response_excuses_a_repeat_only_where_the_platform_cannot_prevent_it(name, kind):
     lost = post(0, thread := (name, "a"), is_unconfirmed=True)
     assert tally({0: thread}, [lost, post(0, thread)]) == Tally(**{kind: [0]})
+
+
+@pytest.mark.parametrize(("prompt", "lost"), [(enclosure(1), []), (enclosure(11), [1])])
+def test_a_message_is_lost_if_the_model_has_not_seen_its_file(prompt, lost):
+    burst = AB._replace(text=without_unread(AB.text, {1, 2}, prompt))
+    assert tally(SENT, [burst, C, D]) == Tally(lost=lost)

@@ -8,16 +8,19 @@ from random import Random
 
 import httpx
 
+from tests.fakes.chat import Sent
 from tests.fakes.web import WebClient
-from tests.soak.tally import numbers_answered, request
+from tests.soak.tally import enclosure, numbers_answered, request
 from tests.stack import until
 from threadcrew_infra.api import Api
 
 PER_CONVERSATION, ACTIVE, IN_FLIGHT = 20, 8, 5
 REDELIVERED = 0.05
+FILE_EVERY, TAKING_FILES = 5, ("slack", "telegram", "discord")
+"""The other platforms take a file only apart from its text, or only in a direct chat."""
 PATIENCE_S = 300
 BURST, HINTED = "bursts with one answer", "messages taken as hints"
-KINDS = ("sent before the last was answered", "redelivered at the same moment", "redelivered later")
+KINDS = ("sent before the last was answered", "redelivered at the same moment", "redelivered later", "sent with a file")
 
 
 class Traffic:
@@ -28,7 +31,7 @@ class Traffic:
         self._room, self._version = room["id"], room["version"]
         self.chats = *stack.chats, WebClient(stack.request, token, self._room)
         self.conversations = max(messages // PER_CONVERSATION, len(self.chats))
-        self.sent, self.answered = {}, set()
+        self.sent, self.answered, self.with_files = {}, set(), set()
         self._gateway, self._last_on_gateway = threading.Lock(), None
         self._is_over = False
 
@@ -64,7 +67,10 @@ class Traffic:
         for turn, number in enumerate(numbers):
             if turn >= IN_FLIGHT:
                 self._await_answer(numbers[turn - IN_FLIGHT])
-            history.append(said := chat.say(request(number), after=history[0] if history else None))
+            if turn and numbers[turn - 1] in self.with_files:
+                self._await_answer(numbers[turn - 1])
+            files = self._files(number) if chat.name in TAKING_FILES and turn % FILE_EVERY == 1 else {}
+            history.append(said := chat.say(request(number), after=history[0] if history else None, **files))
             self.sent[number] = chat.name, said.place
             if random.random() < REDELIVERED:
                 with ThreadPoolExecutor(2) as threads:
@@ -78,6 +84,11 @@ class Traffic:
                 self._deliver(chat, random.choice(history))
                 self._happened.append("redelivered later")
         self._await_answer(numbers[-1])
+
+    def _files(self, number):
+        self.with_files.add(number)
+        self._happened.append("sent with a file")
+        return {"files": [Sent(f"{number}.txt", enclosure(number).encode())]}
 
     def _deliver(self, chat, said):
         if chat is self._stack.discord:
