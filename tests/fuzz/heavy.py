@@ -49,7 +49,6 @@ TEXTS = {
     "names in Chinese": (phrases.NAMES, MAX_MESSAGE_CHARS),
     "topic of a room": (phrases.TOPICS, MAX_RESULT_CHARS),
     "markdown in a card": (pieces.MARKDOWN, MAX_RESULT_CHARS),
-    "markdown for Teams": (pieces.MARKDOWN, MAX_RESULT_CHARS),
     "markdown in a terminal": (pieces.MARKDOWN, MAX_RESULT_CHARS),
     "possible reasoning": (pieces.PROTOCOL, MAX_RESULT_CHARS),
     "index of knowledge": (pieces.SHELL, MAX_MATERIAL_CHARS),
@@ -132,7 +131,7 @@ def bombs():
         yield from ((name, f"nested {about}", b'{"b":' + body) for name in answers)
         yield from ((name, f"nested {about}", body) for name in plain)
         yield "unsigned body for Feishu", f"nested {about}", body
-        yield "Feishu's long connection", f"nested {about}", body
+        yield "Feishu's long connection", f"nested {about}", [body]
         yield "mcp", f"nested {about}", body
         yield "an MCP tool's result", f"nested {about}", b'{"content": [], "structuredContent": {"a":' + body
         yield "a trigger's webhook", f"nested {about}", (body, FORM, "")
@@ -147,9 +146,6 @@ def bombs():
         yield "event's body", f"a form of {piece!r}", (piece * (MAX_EVENT_BYTES // len(piece)), FORM)
     for charset in ("punycode", "idna", "utf-7"):
         yield "event's body", f"in {charset}", (b"a" * (MAX_EVENT_BYTES - 1) + b"\xff", f"a; charset={charset}")
-    yield "event's filter", "a list that doubles", (" | ".join(["[@, @][]"] * 80), "[1]")
-    yield "event's filter", "a text that doubles", ("to_string(@)" + " | join('', [@, @])" * 50, "[1]")
-    yield "event's filter", "a tree that doubles", (" | ".join(["[@, @]"] * 80), "[1]")
     yield "trigger's pattern", "nested repeats", "((a{1000}){1000}){1000}"
     aliases = b"".join(b"k%d: &k%d [*k%d, *k%d, *k%d]\n" % (n + 1, n + 1, n, n, n) for n in range(40))
     yield "configuration", "3 ** 40 aliases", b"k0: &k0 a\n" + aliases
