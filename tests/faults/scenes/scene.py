@@ -32,7 +32,7 @@ class Scene:
             return function(*arguments, **named)
 
         self.schedule.enter_context(patch("asyncio.to_thread", inline))
-        self.crew.roles["model"].deployment.sleep = lambda seconds: self.chaos.sleep(4 * seconds)
+        self.crew.roles["model"].deployment.sleep = lambda seconds: self.chaos.sleep(max(seconds, 2))
 
     def moves(self):
         """Further ones, or other weights."""

@@ -46,10 +46,10 @@ class ServingHost(Host):
         if request.tool not in WRITING:
             return ServerAnswer("open")
         self._tracker.close(request.tool, request.arguments)
-        if not self._chaos.strikes("doubt"):
+        if self._chaos.chance.random() < 0.5:  # also once the other faults have ended, since a call is slow to come
             return ServerAnswer("closed")
         self._chaos.note("tool's answer lost")
-        if self._chaos.chance.random() < 0.5:
+        if self._chaos.chance.random() < 0.3:
             return ServerAnswer("the server has ended", failure="in_doubt")
         self._has_crashed = True
         return ServerAnswer("closed")
