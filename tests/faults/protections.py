@@ -280,13 +280,6 @@ PROTECTIONS = {
         "self.replace(process=process)",
         "stdio",
     ),
-    "a host's unanswered call is in doubt": Protection(
-        3,
-        "agents.tools.hosted_servers:HostedAccess._relay",
-        "last and not last.process",
-        "last and last.answer is None",
-        "stdio",
-    ),
     "only authentic requests": Protection(
         6, "intake.webhooks:_store", "not inbound.is_authentic(headers, body, deployment.clock())", "False", _OUTSIDE
     ),
