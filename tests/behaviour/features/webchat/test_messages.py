@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from threadcrew.domain.task.effects import Dispatch, Start
+from threadcrew.domain.task.effects import Dispatch, StartInWorker
 from threadcrew.features.webchat import message_pages, message_writes
 
 WRITER, BOB = {"kind": "bot", "id": "writer"}, {"kind": "person", "id": "bob"}
@@ -120,7 +120,7 @@ def test_a_message_and_its_task_are_one_transaction(crew, alice, room):
     writes = []
     crew.table.after_write = writes.append
     alice.send(room, "@writer hello", hold=object)
-    assert (len(writes), Start in map(type, crew.signals)) == (1, True)
+    assert (len(writes), StartInWorker in map(type, crew.signals)) == (1, True)
 
 
 def test_whoever_is_taken_out_while_they_send_posts_nothing(crew, alice, bob, room):
