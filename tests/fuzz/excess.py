@@ -37,6 +37,7 @@ from threadcrew.domain.files.file import File
 from threadcrew.domain.messages.message import Address, Author, Message
 from threadcrew.domain.messages.posts import Post
 from threadcrew.domain.settings import App, Credentials, Model, ModelKey, Search
+from threadcrew.domain.triggers import filters
 from threadcrew.features.federation import membership, transport
 from threadcrew.files import storage
 from threadcrew.platforms import http, spans
@@ -308,6 +309,14 @@ EXCESSES = {
     "rotations of a key": Excess(_rotations, "its key 64 times"),
     # What models write
     "markup": Excess(lambda: spans.parse("**a** " * 2_501)[0].text, "**a** **a**"),
+    **{
+        f"filter that doubles {what}": Excess(partial(filters.matches, f"@{step * 50}", data), "Overflow", is_slow=True)
+        for what, step, data in [("a list", "|[@,@][]", 1), ("a tree", "|[@,@]", 1), ("escapes", "|to_string([@])", 1)]
+    },
+    "filter that doubles a text": Excess(partial(filters.matches, "@" + "|join('',[@,@])" * 50, "a"), "Overflow"),
+    "filter that joins": Excess(
+        lambda: filters.matches("join(a, b)", {"a": "x" * 500_000, "b": [""] * 99_000}), "Overflow"
+    ),
     "steps of a plan": Excess(lambda: _plan(steps=[{"bot": "writer"}] * 201), "at most 200"),
     "field of a plan": Excess(lambda: _plan(goal="x" * 1_501), "at most 1500"),
     **{

@@ -2,13 +2,20 @@
 
 import hashlib
 import json
+from typing import Any
 
 import jmespath
 from jmespath.exceptions import JMESPathError
+from jmespath.functions import Functions, signature
+from jmespath.visitor import Options, TreeInterpreter
 
 from threadcrew.domain.triggers.event import MAX_KEY_CHARS
 
 MAX_EXPRESSION_CHARS = 1_000
+MOST_STEPS = 2_000_000
+"""Of one evaluation. A short expression can double its data at every pipe, and a model may write one for a wait."""
+_CHARS_A_STEP = 8
+_COPYING = ("multi_select_list", "multi_select_dict", "literal", "function_expression")
 _FAILURES = (JMESPathError, ArithmeticError, RecursionError, TypeError, ValueError)
 """The library lets Python's own errors through, as when a text is compared with a number."""
 
@@ -65,6 +72,33 @@ def short_digest(text: str) -> str:
 
 def _search(expression: str, data: object) -> object:
     try:
-        return jmespath.search(expression, data)
+        return _Interpreter(Options(custom_functions=_Functions())).visit(jmespath.compile(expression).parsed, data)
     except _FAILURES as error:
         raise FilterFailed(type(error).__name__) from None  # the library's message repeats the data
+
+
+class _Interpreter(TreeInterpreter):  # type: ignore[misc]
+    """Counts a step for each node that it evaluates, and for each value in what a node may have copied."""
+
+    _steps = 0
+
+    def visit(self, node: Any, *args: Any, **kwargs: Any) -> Any:
+        result = super().visit(node, *args, **kwargs)
+        uncounted = [result if node["type"] in _COPYING else None]
+        while uncounted:
+            value = uncounted.pop()
+            self._steps += 1 + (len(value) // _CHARS_A_STEP if isinstance(value, str) else 0)
+            if self._steps > MOST_STEPS:
+                raise OverflowError
+            if isinstance(value, list | dict):
+                uncounted += [*value, *value.values()] if isinstance(value, dict) else value
+        return result
+
+
+class _Functions(Functions):  # type: ignore[misc]
+    @signature({"types": ["string"]}, {"types": ["array-string"]})  # type: ignore[untyped-decorator]
+    def _func_join(self, separator: str, texts: list[str]) -> str:
+        """Only this function's result can be too large to make before it is counted."""
+        if len(separator) * len(texts) > MOST_STEPS * _CHARS_A_STEP:
+            raise OverflowError
+        return separator.join(texts)
