@@ -41,3 +41,7 @@ def test_a_reply_without_html_quotes_its_original_unless_that_is_deleted(is_dele
     reply = {"messageId": "17", "senderName": "Bob", "preview": "the plan", "isReplyDeleted": is_deleted}
     held = read({"text": '<quoted messageId="17"/> why?', "entities": [{"type": "quotedReply", "quotedReply": reply}]})
     assert (held.text, held.quote and held.quote.text) == ("why?", quoted)
+
+
+def test_code_that_holds_a_fence_stays_code():
+    assert read(rich("<pre>a\n```\nb</pre>")).text == "````\na\n```\nb\n````"

@@ -114,7 +114,7 @@ def test_a_wrong_secret_is_reported_by_entras_code(teams, show):
     ("fault", "error", "detail"),
     [
         ("429", RateLimited, 3),
-        ("PreconditionFailed", RateLimited, 2),
+        ("PreconditionFailed", RateLimited, 1),
         ("ConversationBlockedByUser", Refused, "ConversationBlockedByUser"),
         ("500", http.Unavailable, 500),
     ],

@@ -8,6 +8,7 @@ doubt.
 """
 
 import json
+import re
 import ssl
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -28,6 +29,7 @@ T = TypeVar("T")
 BRIEF_S = 1.2
 """The timeout for a call from the ingress, which has 2.5 seconds in all."""
 USUAL_S = 8
+_USUAL_WAIT_S, _LONGEST_WAIT_S = 1, 3600
 LARGEST_RESPONSE = 16_000_000
 """The size limit of a response. It has to fit a page of 1,000 Slack messages."""
 
@@ -125,7 +127,7 @@ def download(
         if check and 400 <= response.status < 500:
             check(Response(response.status, response.headers, response.read(CHUNK_BYTES)))
     if response.status == 429:
-        raise RateLimited(float(response.headers.get("retry-after", 1)))
+        raise rate_limited(response.headers)
     raise (Unavailable if response.status >= 500 else Refused)(f"status {response.status}")
 
 
@@ -139,3 +141,10 @@ def _open(method: str, url: str, **details: Any) -> urllib3.BaseHTTPResponse:
     """Send a request on a pool of its own, so that the connection closes with the response."""
     with urllib3.PoolManager(retries=False, ssl_context=_tls() if url.startswith("https:") else None) as pool:
         return pool.request(method, url, preload_content=False, **details)
+
+
+def rate_limited(headers: Mapping[str, str]) -> RateLimited:
+    """The error for a response that asks us to wait. A `Retry-After` that is no number of seconds counts as missing."""
+    given = next((value for name, value in headers.items() if name.lower() == "retry-after"), "")
+    is_seconds = re.fullmatch(r"[0-9]+(\.[0-9]+)?", given)
+    return RateLimited(min(float(given), _LONGEST_WAIT_S) if is_seconds else _USUAL_WAIT_S)

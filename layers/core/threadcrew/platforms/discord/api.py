@@ -5,7 +5,7 @@ from typing import Any
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Credentials
 from threadcrew.platforms import http
-from threadcrew.platforms.contract import RateLimited, Unauthorized
+from threadcrew.platforms.contract import Unauthorized
 
 UNKNOWN_CHANNEL, UNKNOWN_GUILD, UNKNOWN_MESSAGE, UNKNOWN_WEBHOOK = 10003, 10004, 10008, 10015
 UNKNOWN_MEMBER, MISSING_ACCESS, INVALID_FORM, CANNOT_REPLY = 10007, 50001, 50035, 160002
@@ -27,7 +27,7 @@ def call(
     headers = {"User-Agent": USER_AGENT} | ({"Authorization": f"Bot {credentials.token}"} if as_bot else {})
     response = http.request(method, credentials.api_url + path, within_s, headers=headers, **request)
     if response.status == 429:
-        raise RateLimited(float(response.headers.get("retry-after", 1)))
+        raise http.rate_limited(response.headers)
     if response.status < 300:
         return response
     if response.status == 401 and as_bot:

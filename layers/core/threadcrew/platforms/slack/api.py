@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Credentials
 from threadcrew.platforms import http
-from threadcrew.platforms.contract import RateLimited, Refused, Unauthorized
+from threadcrew.platforms.contract import Refused, Unauthorized
 
 GONE = {"token_revoked", "account_inactive"}
 """The errors of a dead token. Not `invalid_auth`: Slack also gives that to an IP address that is not allowed."""
@@ -40,7 +40,7 @@ def call(credentials: Credentials, method: str, within_s: float = http.USUAL_S, 
 
 def failure(status: int, error: str, headers: Mapping[str, str]) -> Exception:
     if status == 429 or error in ("ratelimited", "rate_limited"):
-        return RateLimited(float({name.lower(): value for name, value in headers.items()}.get("retry-after", 1)))
+        return http.rate_limited(headers)
     if status != 200 or error in _UNKNOWN_OUTCOME:
         return http.Unavailable(error)
     return (Unauthorized if error in _BAD_CREDENTIALS else Refused)(error)

@@ -15,7 +15,7 @@ import urllib3
 from threadcrew.domain.record import Record
 from threadcrew.domain.settings import Credentials
 from threadcrew.platforms import http
-from threadcrew.platforms.contract import RateLimited, Refused, Unauthorized
+from threadcrew.platforms.contract import Refused, Unauthorized
 from threadcrew.platforms.fetched_tokens import with_token
 from threadcrew.platforms.teams import HOSTS
 
@@ -24,8 +24,6 @@ T = TypeVar("T")
 NO_CONVERSATION, NO_ACTIVITY = "ConversationNotFound", "ActivityNotFoundInConversation"
 
 _SCOPE = "https://api.botframework.com/.default"
-_USUAL_WAIT_S = 2
-_LONGEST_WAIT_S = 3600
 
 
 class _Grant(Record, frozen=True):
@@ -82,7 +80,7 @@ def fetch_token(credentials: Credentials, within_s: float = http.USUAL_S) -> tup
     form |= {"client_id": credentials.client_id, "client_secret": credentials.client_secret}
     response = http.request("POST", credentials.token_url, within_s, fields=form, encode_multipart=False)
     if response.status == 429:
-        raise RateLimited(wait_s(response))
+        raise http.rate_limited(response.headers)
     if response.status != 200:
         code = re.search(rb"AADSTS\d{1,10}", response.data)
         raise Unauthorized(f"Entra gave no token ({code[0].decode() if code else response.status})")
@@ -96,7 +94,7 @@ def accepted(response: http.Response) -> http.Response:
     if response.status == 401:
         raise Unauthorized(f"the app's token was not accepted ({_code(response)})")
     if response.status in (412, 429):  # 412 means that another write to the conversation came at the same time
-        raise RateLimited(wait_s(response))
+        raise http.rate_limited(response.headers)
     code = _code(response)
     raise http.Declined(code, code, response.status)
 
@@ -118,8 +116,3 @@ def _code(response: http.Response) -> str:
         if "MessageWritesBlocked" in failure.message:
             return "MessageWritesBlocked"
     return f"status {response.status}"
-
-
-def wait_s(response: http.Response) -> float:
-    given = response.headers.get("retry-after", "")
-    return min(float(given), _LONGEST_WAIT_S) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", given) else _USUAL_WAIT_S

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from threadcrew.domain.text.code_blocks import code_block
 from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, Reader, aside, items, labelled, lines, link, node, nodes, string
 
@@ -50,7 +51,7 @@ def _leaf(kind: str, element: Node) -> str | None:
         case "FactSet":
             return _facts(element)
         case "CodeBlock":
-            return f"```\n{string(element, 'codeSnippet')}\n```"
+            return code_block(string(element, "codeSnippet"))
         case "Media" | "Icon":
             return aside(kind, string(element, "altText", "name"))
         case "CompoundButton":

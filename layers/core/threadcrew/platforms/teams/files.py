@@ -5,7 +5,7 @@ import struct
 
 from threadcrew.domain.record import Record
 from threadcrew.platforms import http
-from threadcrew.platforms.contract import RateLimited, Refused, Upload
+from threadcrew.platforms.contract import Refused, Upload
 from threadcrew.platforms.teams import api
 from threadcrew.platforms.teams.cards import Json
 
@@ -58,7 +58,7 @@ def put_in_onedrive(acceptance: str, upload: Upload, api_url: str) -> Json:
     headers["Content-Range"] = f"bytes 0-{upload.size - 1}/{upload.size}"
     response = http.request("PUT", place.upload_url, _UPLOAD_WITHIN_S, headers=headers, body=upload.content)
     if response.status == 429:
-        raise RateLimited(api.wait_s(response))
+        raise http.rate_limited(response.headers)
     if response.status not in (200, 201):
         raise Refused(f"status {response.status}")
     content = {"uniqueId": place.unique_id, "fileType": place.file_type}

@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from itertools import groupby
 
 from threadcrew.domain.messages.message import MentionKind, Quote
+from threadcrew.domain.text.code_blocks import code_block
 from threadcrew.platforms import content
 from threadcrew.platforms.content import Node, aside, node, string
 from threadcrew.platforms.teams.html_tree import Element
@@ -79,7 +80,7 @@ class TextReader(content.Reader):
         match element.tag:
             case "pre" | "codeblock":
                 language = re.fullmatch(r"(?:language-)?([\w+#-]{1,30})", element.get("class"))
-                return f"```{language[1].lower() if language else ''}\n{element.text.strip(chr(10))}\n```"
+                return code_block(element.text.strip("\n"), language[1].lower() if language else "")
             case "ul" | "ol":
                 return self._list(element)
             case "table":
