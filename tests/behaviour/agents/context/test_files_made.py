@@ -158,11 +158,9 @@ def test_on_telegram_someone_who_has_never_started_the_bot_is_told_to(crew, tele
     telegram.fail("upload", "Bad Request: not enough rights to send documents to the chat")
     post = offered(crew, telegram)
     crew.press(telegram, post, GET, "bob")
-    assert (telegram.posts[-1], "press Start" in telegram.ephemeral_messages[-1][1], crew.unfinished()) == (
-        post,
-        True,
-        [],
-    )
+    assert ("press Start" in telegram.ephemeral_messages[-1][1], crew.unfinished()) == (True, [])
+    offer, told = telegram.posts[-2:]
+    assert (offer, "did not get its link" in told.text, "http" in told.text) == (post, True, False)
     assert behind(crew, link_for(crew, telegram, post, "bob")) == TABLE
 
 
