@@ -1,6 +1,6 @@
 """Records what this checkout stores, into the folder of its version under `releases/`.
 
-To record a release, set its version in `pyproject.toml`, install it, move the unreleased keys into `RECORDS`, and run
+To record a release, set its version in `pyproject.toml`, move the unreleased keys into `RECORDS`, and run
 `python -m tests.compatibility.recording`.
 """
 
@@ -10,8 +10,8 @@ import shutil
 import sys
 import tempfile
 import time
+import tomllib
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
@@ -34,6 +34,7 @@ from threadcrew.engines.aws.bodies import LARGEST_INLINE_BODY, PARTS
 from threadcrew.secret_store import Purpose
 from threadcrew.store.archive import key_of
 from threadcrew.store.table import Delete, Key, Put
+from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.cli import app
 
 SCRATCH = Path(tempfile.gettempdir(), "threadcrew-recording")
@@ -120,7 +121,8 @@ def _value(written):
 
 
 def main():
-    if (folder := FOLDER / version("threadcrew")).exists():
+    version = tomllib.loads((APPLICATION / "pyproject.toml").read_text())["project"]["version"]
+    if (folder := FOLDER / version).exists():
         sys.exit(f"{folder} exists, and what a release has written never changes. Raise the version first.")
     logging.basicConfig(handlers=[logging.NullHandler()])  # or the MCP server sets logging up, which fails tests
     with Harvest() as harvest:

@@ -18,6 +18,8 @@ from threadcrew.store.table import Key, Put
 from threadcrew.wire.keys import seal
 from threadcrew_host.home import save
 
+_KINDS_BY_PURPOSE = {"credentials": "credentials", "connection": "tokens"}
+
 
 class Written(NamedTuple):
     kind: str
@@ -39,11 +41,7 @@ class Harvest(ExitStack):
                 self._watch(keys, kind.key.__name__, self._key_noter(name, kind.key))
         self._watch(MemoryTable, "write", self._note_writes)
         self._watch(MemoryTable, "add", self._note_counts)
-        self._watch(
-            SecretStore,
-            "seal",
-            lambda _result, _secret_store, credentials: self._note_value("credentials", credentials),
-        )
+        self._watch(SecretStore, "encrypt_text", self._note_secret)
         self._watch_everywhere(seal, lambda _result, work, *_: self._note_value("work", work))
         self._watch_everywhere(save, self._note_file)
         return self
@@ -86,6 +84,10 @@ class Harvest(ExitStack):
         if key in self.origins:
             kind, arguments = self.origins[key]
             self.written.append(Written(kind, body, where, arguments))
+
+    def _note_secret(self, _result, _secret_store, text, purpose):
+        if kind := _KINDS_BY_PURPOSE.get(purpose):
+            self.written.append(Written(kind, text.encode()))
 
     def _note_value(self, kind, value):
         self.written.append(Written(kind, msgspec.json.encode(value)))
