@@ -17,6 +17,10 @@ SWEPT_WITHIN_S = 180
 class Recording:
     path: Path
 
+    @property
+    def is_first(self):
+        return self.path.name == "0.1.0"
+
     def json(self, name):
         return json.loads((self.path / name).read_bytes())
 
@@ -41,4 +45,5 @@ class Recording:
 
 
 def recordings():
+    """Oldest first."""
     return [Recording(path) for path in sorted(FOLDER.iterdir())]

@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from tests.compatibility import formats
-from tests.compatibility.kinds import RECORDS, SECRETS, TYPES, UNRELEASED_KEYS
+from tests.compatibility.kinds import ALIASES, RECORDS, SECRETS, TYPES, UNRELEASED_KEYS
 from tests.compatibility.recordings import ENCRYPTED_VALUE, recordings
 from tests.compatibility.storage import Storage, counts_in, is_counter, listing_of, number
 from threadcrew.domain.phrases import Phrase
@@ -19,7 +19,7 @@ from threadcrew.store.archive import key_of
 from threadcrew.store.table import Key
 
 LENT = [f"/MODEL_KEYS.aws_{name}" for name in ("access_key_id", "secret_access_key", "session_token")]
-"""A local stack copied the user's AWS credentials there at each start. Bedrock is now given them where they are."""
+"""A local stack of 0.1.0 copied the user's AWS credentials there. Bedrock is now given them where they are."""
 
 
 def stored_body(item, bucket):
@@ -47,7 +47,7 @@ def test_every_kind_of_key_has_a_recorded_sample_or_is_unreleased():
 
     recorded = [RECORDS[line["kind"]].key for recording in recordings() for line in recording.records]
     todays = {name: value for name, value in vars(keys).items() if makes_a_key(value) and not name.startswith("_")}
-    assert [name for name, key in todays.items() if (key in recorded) == (key in UNRELEASED_KEYS)] == []
+    assert [name for name, key in todays.items() if (key in recorded) == (key in UNRELEASED_KEYS + ALIASES)] == []
 
 
 def test_each_record_is_looked_for_under_the_key_that_it_has(release):
@@ -99,7 +99,8 @@ def test_each_field_keeps_its_default_and_each_union_its_members(release):
         line["path"]: {"default": line["default"]} if "default" in line else {}
         for line in release.lines("fields.jsonl")
     }
-    assert formats.lost(then, {feature.path: feature.details for feature in formats.declared(TYPES)}) == LENT
+    todays = {feature.path: feature.details for feature in formats.declared(TYPES)}
+    assert formats.lost(then, todays) == (LENT if release.is_first else [])
 
 
 def test_each_member_of_a_tagged_union_has_a_sample(release):

@@ -8,10 +8,11 @@ import json
 import logging
 import shutil
 import sys
+import tarfile
 import tempfile
 import time
 import tomllib
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import get_args
 
@@ -30,7 +31,9 @@ from tests.compatibility.recordings import ENCRYPTED_VALUE, FOLDER
 from tests.compatibility.services import Services
 from tests.compatibility.storage import Storage, is_counter
 from tests.fakes.tools import Tracker
+from threadcrew.engines.aws.blobs import PREFIX
 from threadcrew.engines.aws.bodies import LARGEST_INLINE_BODY, PARTS
+from threadcrew.engines.embedded import storage as embedded
 from threadcrew.secret_store import Purpose
 from threadcrew.store.archive import key_of
 from threadcrew.store.table import Delete, Key, Put
@@ -68,6 +71,21 @@ class Recorder:
             (folder / f"{name}.json").write_text(json.dumps(value, ensure_ascii=False, indent=1) + "\n", "utf-8")
         export = ["export", str(self.folder / "export.gz"), "--table", storage.name, "--bucket", storage.name]
         print(CliRunner().invoke(app, export, catch_exceptions=False).stdout)
+        self._record_embedded(storage, crew.secrets)
+
+    def _record_embedded(self, source, secrets):
+        """The same stack, in the folder of the embedded engine."""
+        with tempfile.TemporaryDirectory() as scratch:
+            storage = embedded.Storage(Path(scratch))
+            with closing(storage.database):
+                storage.archive.add(source.archive.items())
+                for name in embedded.SECRETS:
+                    storage.write_secret(name, secrets[name])
+                for name, text in source.objects().items():
+                    if name.startswith(PREFIX):
+                        storage.blobs.write(name.removeprefix(PREFIX), [text.encode()])
+            with tarfile.open(self.folder / "embedded.tar.gz", "w:gz") as archive:
+                archive.add(scratch, ".", filter=_without_owner)
 
     def record_samples(self):
         chosen, storage = self.sampler.choose(filter(self._is_portable, self.harvest.written)), Storage()
@@ -100,6 +118,11 @@ class Recorder:
 
     def _write_lines(self, name, lines):
         (self.folder / name).write_bytes(b"".join(msgspec.json.encode(line) + b"\n" for line in lines))
+
+
+def _without_owner(member):
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return member
 
 
 def _item(storage, written):

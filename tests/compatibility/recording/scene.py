@@ -10,8 +10,10 @@ from tests.fakes.host import FakeHost
 from tests.fakes.models import Use, Uses
 from tests.fakes.tools import SEARCH_KEY
 from tests.fakes.web import WebClient
-from tests.schedules import ASKING, REQUEST, scheduled, will_draft
+from tests.schedules import ASKING, REQUEST, reminder, scheduled, will_draft
 from tests.simulation import BOTS, MODEL, URL
+from tests.triggers import fire, section
+from tests.waits import wait
 from threadcrew.domain.task.effects import Dispatch
 from threadcrew_host import home
 from threadcrew_host.steps.journal import Journal
@@ -27,7 +29,7 @@ def configuration(services):
     models["openai"] |= {"structured_output": "json_schema", "max_tokens": 2000, "input_price": 1, "output_price": 4}
     bots = {f"on-{provider}": {"model": provider} for provider in PROVIDERS}
     bots |= {"operator": {"model": "anthropic", "tools": ["tracker"]}}
-    bots |= {"coder": {"host": "laptop"}, "tester": {"host": "laptop"}}
+    bots |= {name: {"host": "laptop", "roles": ["member"]} for name in ("coder", "tester")}
     return {
         "models": {"default": MODEL} | models,
         "bots": BOTS | bots,
@@ -38,6 +40,7 @@ def configuration(services):
         },
         "builds": {"hosts": ["spare"], "rooms": ["C0GENERAL"]},
         "new_bots": {"model": "openai"},
+        "triggers": {"ci": section(**{"room": "web:alice", "as": "web:alice"})},
         "limits": {"waiting_per_author": 10},
     } | {name: getattr(services, name).config for name in ("slack", "telegram", "discord")}
 
@@ -53,7 +56,8 @@ class Scene:
         self.crew.configure(**(config := configuration(self.services)))
         self.state_directory()
         # Time passes in the first ones, which would use up the others' leases.
-        acts = [self.history, self.file, self.schedule, self.paused, self.plan, self.approval]
+        acts = [self.history, self.file, self.saved_crew, self.event, self.schedule, self.paused]
+        acts += [self.reminder, self.question, self.wait, self.plan, self.approval]
         acts += [self.host, self.interrupted, self.post]
         return {act.__name__: act() for act in acts} | {"configuration": config, "now": self.crew.clock.now}
 
@@ -73,6 +77,27 @@ class Scene:
         alice = Someone(self.crew, "alice")
         file = alice.file("alice", "notes.txt", b"THE-NOTES")
         return {"file": file, "message": alice.send("alice", "@writer read this", files=[file])["id"]}
+
+    def saved_crew(self):
+        said = self.crew.tell(self.web, "@researcher @writer THE-ROUTINE")
+        self.crew.tell(self.web, "save as weekly", after=said)
+        return "weekly"
+
+    def event(self):
+        assert fire(self.crew, "THE-EARLIER-EVENT", "THE-DELIVERY").outcome == "task"
+        return "THE-DELIVERY"
+
+    def reminder(self):
+        will_draft(self.crew.model, reminder(in_minutes=24 * 60))
+        return self._ask("remind me to call Dana")
+
+    def question(self):
+        self.crew.model.queue("researcher", Use("ask_person", question="Where?", choices=["North", "South"]))
+        return self._ask("@researcher find the office")
+
+    def wait(self):
+        self.crew.model.queue("researcher", wait(self.crew))
+        return self._ask("@researcher look again tomorrow")
 
     def schedule(self):
         will_draft(self.crew.model, scheduled("5 8 * * *", bots=["writer"]))
