@@ -7,7 +7,7 @@ import pytest
 from moto import mock_aws
 from typer.testing import CliRunner
 
-from tests.compatibility.recordings import recordings
+from tests.compatibility.recordings import as_params, recordings
 from tests.compatibility.services import Services
 from tests.compatibility.storage import EmbeddedStorage, Snapshot, Storage
 from tests.fakes.chat import Place, Said
@@ -15,12 +15,8 @@ from tests.fakes.tools import Tracker
 from threadcrew_infra.cli import app
 from threadcrew_infra.commands import data
 
-_ONE_PROCESS = pytest.mark.xdist_group("compatibility")  # each would load the recordings again
 
-
-@pytest.fixture(
-    scope="session", params=[pytest.param(each, id=each.path.name, marks=_ONE_PROCESS) for each in recordings()]
-)
+@pytest.fixture(scope="session", params=as_params(recordings()))
 def release(request):
     return request.param
 

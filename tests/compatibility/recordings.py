@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import pytest
+
 FOLDER = Path(__file__).parent / "releases"
 ENCRYPTED_VALUE = re.compile(r"gAAAAA[\w=-]+")
 """A Fernet token."""
@@ -47,3 +49,13 @@ class Recording:
 def recordings():
     """Oldest first."""
     return [Recording(path) for path in sorted(FOLDER.iterdir())]
+
+
+def as_params(releases):
+    one_process = pytest.mark.xdist_group("compatibility")  # each would load the recordings again
+    return [pytest.param(each, id=each.path.name, marks=one_process) for each in releases]
+
+
+def on_releases(releases):
+    """Marks a test that runs on these recordings, and not on all."""
+    return pytest.mark.parametrize("release", as_params(releases), indirect=True, scope="session")

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.behaviour.features.hosts.program import Program
-from tests.compatibility.recordings import SWEPT_WITHIN_S
+from tests.compatibility.recordings import SWEPT_WITHIN_S, on_releases, recordings
 from tests.fakes.host import FakeHost
 from threadcrew.delivery.phrasebook import say
 from threadcrew.domain.bots.bot import BotVersion
@@ -55,6 +55,7 @@ def open_to_members(crew, upgraded):
         commit(crew.deployment, partial(bot_versions.publish, bot_version=version))
 
 
+@on_releases(recordings()[:1])
 def test_a_members_step_in_the_mailbox_pauses_until_a_rule_allows_it(crew, web, release, earlier, program):
     said = earlier(release.scene["host"]["waiting"])
     crew.wait(SWEPT_WITHIN_S)

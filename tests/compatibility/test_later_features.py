@@ -4,9 +4,7 @@ import json
 import tarfile
 from contextlib import closing
 
-import pytest
-
-from tests.compatibility.recordings import recordings
+from tests.compatibility.recordings import on_releases, recordings
 from tests.compatibility.storage import is_counter
 from tests.compatibility.test_records import stored_body
 from tests.schedules import NOTE, reminders
@@ -15,10 +13,7 @@ from tests.waits import DAY, skip
 from threadcrew.engines.embedded.storage import SECRETS, Storage
 from threadcrew.store.archive import key_of
 
-pytestmark = [
-    pytest.mark.parametrize("release", recordings()[1:], ids=lambda each: each.path.name, indirect=True),
-    pytest.mark.xdist_group("compatibility"),
-]
+pytestmark = on_releases(recordings()[1:])
 
 
 def test_a_bots_question_is_answered_by_its_old_button(crew, web, release, earlier, upgraded):
@@ -26,7 +21,7 @@ def test_a_bots_question_is_answered_by_its_old_button(crew, web, release, earli
     (asking,) = (post for post in web.posts if "South" in post.buttons)
     crew.model.queue("researcher", "THE-OFFICE")
     crew.press(web, asking, "South")
-    assert (web.texts(said)[-1], "South" in crew.model.last("researcher").outputs[-1]) == ("THE-OFFICE", True)
+    assert (web.texts(said)[-1], "South" in crew.model.last("researcher").notes[-1]) == ("THE-OFFICE", True)
 
 
 def test_a_wait_ends_and_a_reminder_comes_at_their_time(crew, web, release, earlier, upgraded):
