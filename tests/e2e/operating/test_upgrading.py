@@ -16,7 +16,7 @@ from tests.stack import COMMAND, until
 from threadcrew_infra.application import APPLICATION
 from threadcrew_infra.cloud.administration import AwsAdministration
 from threadcrew_infra.emulated import emulators
-from threadcrew_infra.emulated.deployer import copy_state_machine, uploader
+from threadcrew_infra.emulated.deployer import uploader
 from threadcrew_infra.local.administration import administration_of
 
 pytestmark = pytest.mark.xdist_group("upgrading")
@@ -85,6 +85,7 @@ class Work:
         assert answered == dict.fromkeys(answered, 1)
         asked = {bot: self.model.bots.count(bot) for bot in once}
         assert asked == dict.fromkeys(once, 1) | {"editor": 4}
+        assert min(map(self.model.bots.count, ("writer", "critic"))) > 1  # the upgrade has interrupted them
         assert self.slack.texts(self.mid_step)[-2:] == ["writer answers: THE-SLOW", "translator answers: THE-NEXT"]
         assert "researcher answers" in self.model.last("editor").user
         assert (self.stack.tracker.closed, self.slack.texts(self.approval)[-1]) == ([7], "It is closed.")
@@ -127,7 +128,7 @@ def old_command(tmp_path_factory):
 
 @pytest.fixture
 def old(tmp_path, old_command):
-    with OldStack(tmp_path, old_command, lease_s=15, retry_delay_s=0, waiting_per_author=20, refresh_s=1) as stack:
+    with OldStack(tmp_path, old_command, retry_delay_s=0, waiting_per_author=20, refresh_s=1) as stack:
         stack.tracker = stack.enter_context(Tracker())
         del stack.config["telegram"], stack.config["discord"]
         names = ("analyst", "lawyer", "scout", "poet", "critic", "translator", "herald")
@@ -190,7 +191,7 @@ def test_a_deployed_stack_is_updated_while_its_executions_run(old, old_command, 
     assert old.run("apply", "--yes").returncode == 0
     deployed = in_process("deploy", "--yes")
     assert deployed.code == 0, deployed.err
-    copy_state_machine(account, emulators.STACK)
+    _update_the_state_machine(account)
     assert executions & _running_executions(account)
 
     stack = AwsAdministration(account, emulators.STACK)
@@ -206,6 +207,14 @@ def _as_a_layer(folder):
     ignored = shutil.ignore_patterns("__pycache__")
     shutil.copytree(APPLICATION / "layers/core/threadcrew", folder / "python/threadcrew", ignore=ignored)
     return folder
+
+
+def _update_the_state_machine(account):
+    """CloudFormation has updated it in ministack, and moto runs it."""
+    updated, running = account.client("stepfunctions", account.url), account["stepfunctions"]
+    (made,), (copy,) = (each.list_state_machines()["stateMachines"] for each in (updated, running))
+    definition = updated.describe_state_machine(stateMachineArn=made["stateMachineArn"])["definition"]
+    running.update_state_machine(stateMachineArn=copy["stateMachineArn"], definition=definition)
 
 
 def _running_executions(account):
