@@ -49,6 +49,7 @@ TEXTS = {
     "names in Chinese": (phrases.NAMES, MAX_MESSAGE_CHARS),
     "topic of a room": (phrases.TOPICS, MAX_RESULT_CHARS),
     "markdown in a card": (pieces.MARKDOWN, MAX_RESULT_CHARS),
+    "markdown for Teams": (pieces.MARKDOWN, MAX_RESULT_CHARS),
     "markdown in a terminal": (pieces.MARKDOWN, MAX_RESULT_CHARS),
     "possible reasoning": (pieces.PROTOCOL, MAX_RESULT_CHARS),
     "index of knowledge": (pieces.SHELL, MAX_MATERIAL_CHARS),
@@ -153,6 +154,8 @@ def bombs():
     yield "export", "1 GB of zeros", gzip.compress(bytes(10**7)) * 100
     fences = "".join("`" * length + "a\n" for length in range(400, 3, -1))
     yield "filter", "ever shorter fences", fences.ljust(MAX_RESULT_CHARS, "\n")
+    for name in ("markdown", "markdown in a card", "markdown for Teams", "markdown in a terminal"):
+        yield name, "horizontal rules", "---\n" * (MAX_RESULT_CHARS // 4)
     yield "reasoning", "blocks that are never closed", "<think><final>" * (LONGEST_RESULT // 14)
     for piece in ("- a\n", "# a\n", "> ", "a", "\n", "<!--a-->\n\n"):
         lines = "".join((piece * MAX_MATERIAL_CHARS).splitlines(keepends=True)[:MOST_MEMORY_LINES])

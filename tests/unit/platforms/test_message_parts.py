@@ -3,6 +3,7 @@
 import re
 
 import regex
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -75,3 +76,16 @@ def test_a_cut_falls_between_paragraphs_where_it_can():
 def test_one_endless_character_is_cut_rather_than_lost():
     text = "a" + "\u0301" * 9000
     assert "".join(telegram.render(text)) == text
+
+
+@pytest.mark.parametrize("longest", [1_000, 20_000])
+def test_the_work_of_splitting_does_not_grow_with_the_longest_part_that_could_fit(longest):
+    text, measured = "line\n" * 20_000, []
+
+    def fits(part):
+        measured.append(sum(len(span.text) for span in part))
+        return measured[-1] <= 500
+
+    parts = split([Span(text)], longest, fits)
+    assert [part[0].text for part in parts] == ["\n".join(["line"] * 100)] * 200
+    assert sum(measured) < 6 * len(text)

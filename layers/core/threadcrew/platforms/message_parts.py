@@ -15,9 +15,10 @@ _BREAKS = ("\n\n", "\n", "。", " ")
 def split(spans: Sequence[Span], longest: int, fits: Callable[[list[Span]], bool]) -> list[list[Span]]:
     """Split spans into parts that satisfy `fits`. `longest` bounds the characters of a part that can fit."""
     text = _Text(spans)
-    parts, start = [], 0
+    parts, start, guess = [], 0, longest
     while start < len(text.plain):
-        end = text.furthest_fit(start, longest, fits)
+        end = text.furthest_fit(start, longest, fits, guess)
+        guess = end - start
         if end < len(text.plain):
             end = text.best_cut(start, end)
         if text.plain[start:end].strip():
@@ -40,11 +41,17 @@ class _Text:
         placed = ((self._spans[index], self._starts[index]) for index in indices)
         return [span._replace(text=cut) for span, at in placed if (cut := span.text[max(start - at, 0) : end - at])]
 
-    def furthest_fit(self, start: int, longest: int, fits: Callable[[list[Span]], bool]) -> int:
-        ends = range(start + 1, min(start + longest, len(self.plain)) + 1)
-        if fits(self.part(start, ends[-1])):
-            return ends[-1]
-        return ends[max(bisect_left(ends, True, key=lambda end: not fits(self.part(start, end))) - 1, 0)]
+    def furthest_fit(self, start: int, longest: int, fits: Callable[[list[Span]], bool], guess: int) -> int:
+        """An exponential search from the length `guess`, since each try renders a part and few may reach `longest`."""
+        last = min(start + longest, len(self.plain))
+        fitting, too_far, end, step = start, last + 1, min(start + guess, last), 1
+        while too_far - fitting > 1:
+            if fits(self.part(start, end)):
+                fitting, end = end, min(end + step, last)
+            else:
+                too_far, end = end, end - step
+            end, step = end if fitting < end < too_far else (fitting + too_far) // 2, 4 * step
+        return max(fitting, start + 1)
 
     def best_cut(self, start: int, end: int) -> int:
         """Return the most natural break in the second half, avoiding the inside of a link or a grapheme."""
