@@ -17,15 +17,19 @@ from types import SimpleNamespace
 from typing import NamedTuple
 from unittest.mock import patch
 
+import pytest
 from websockets import ConnectionClosed
 from websockets.sync.server import serve
 
 from tests.fakes.chat import Sent
+from tests.fakes.feishu import FakeFeishu
 from tests.fakes.providers.bedrock import bedrock_event
 from tests.fakes.server import Response, Server
+from tests.fakes.teams import FakeTeams
 from tests.fakes.tools import Tracker
-from tests.fuzz import readers
+from tests.fuzz import hooks, readers
 from tests.fuzz.scene import scene
+from tests.simulation import Clock, Simulation
 from threadcrew import platforms
 from threadcrew.accounts import oidc
 from threadcrew.agents import outputs
@@ -43,7 +47,10 @@ from threadcrew.files import storage
 from threadcrew.platforms import http, spans
 from threadcrew.platforms.contract import Home as Ours
 from threadcrew.platforms.discord import api as discord
+from threadcrew.platforms.feishu import api as feishu
+from threadcrew.platforms.fetched_tokens import NoToken
 from threadcrew.platforms.slack import api as slack
+from threadcrew.platforms.teams import api as teams
 from threadcrew.wire import messages
 from threadcrew.wire.keys import PrivateKeys
 from threadcrew_host import control, link, processes
@@ -122,6 +129,35 @@ def _typing(platform, url):
     finally:
         if loop := getattr(outbound, "_loop", None):  # Telegram's would tidy up at its next call
             loop.run_until_complete(loop.shutdown_asyncgens())
+
+
+def _webhook(platform, fake):
+    crew = Simulation(Clock())
+    with fake(crew.clock) as chat:
+        crew.configure(**{platform: chat.config})
+        path, headers, _ = chat.webhook(chat.say("hello").body)
+        return crew.request(path, headers, bytes(MB + 1))
+
+
+def _call(platform, api_url, token_url):
+    credentials = Credentials("secret", api_url=api_url, token_url=token_url)
+    if platform == "feishu":
+        return feishu.Api(credentials).get("bot/v3/info", {})
+    return teams.Api(credentials).call("GET", api_url, "conversations")
+
+
+def _token(platform, url):
+    """The call is to be retried, and the cause says why."""
+    with pytest.raises(NoToken) as raised:
+        _call(platform, url, url)
+    return raised.value.__cause__ or raised.value.__context__
+
+
+def _call_with_a_token(platform, url):
+    granted = {"code": 0, "tenant_access_token": "t", "expire": 7200, "access_token": "t", "expires_in": 7200}
+    with Server() as tokens:
+        tokens.respond = lambda _: Response(granted)
+        return _call(platform, url, tokens.url)
 
 
 def _pages_at_slack(ask, **page):
@@ -289,6 +325,11 @@ EXCESSES = {
         f"webhook of {name}": Excess(lambda name=name: readers.webhook(name, bytes(MB + 1)), "over 1 MB")
         for name in ("slack", "telegram", "discord")
     },
+    **{
+        f"webhook of {name}": Excess(partial(_webhook, name, fake), "over 1 MB")
+        for name, fake in {"feishu": FakeFeishu, "teams": FakeTeams}.items()
+    },
+    "webhook of a trigger": Excess(lambda: hooks.statuses((bytes(MB + 1), "text/plain", "")), str([413] * 4)),
     "message": Excess(lambda: _in_slack("x" * 40_001), "40,000 characters"),
     "chain": Excess(lambda: _in_slack("@writer " * 4_000), "at most 20 bots"),
     "files of a request": Excess(lambda: _in_slack("look", (Sent(f"{n}.txt", b"a") for n in range(21))), "most 20"),
@@ -360,6 +401,11 @@ EXCESSES = {
     "response of Discord": Excess(
         _from_a_server(lambda url: discord.call(Credentials("a", api_url=url), "GET", "/")), "than 16,000,000 bytes"
     ),
+    **{
+        f"{what} of {name}": Excess(_from_a_server(partial(ask, name)), "than 16,000,000 bytes")
+        for name in ("feishu", "teams")
+        for what, ask in {"token": _token, "response": _call_with_a_token}.items()
+    },
     "response of an identity provider": Excess(_from_a_server(oidc.discover), "than 16,000,000 bytes"),
     "download": Excess(_from_a_server(_download), "TooLarge", is_slow=True),
     "response of a peer": Excess(

@@ -31,6 +31,11 @@ from threadcrew.domain.task.result_checks import MAX_RESULT_CHARS
 from threadcrew.domain.triggers.event import MAX_EVENT_BYTES
 from threadcrew.features.triggers.bodies import FORM
 from threadcrew.intake.webhooks import LARGEST_BODY
+from threadcrew.platforms.discord import markup as discord
+from threadcrew.platforms.feishu import markup as feishu
+from threadcrew.platforms.slack import markup as slack
+from threadcrew.platforms.teams import posts as teams_posts
+from threadcrew.platforms.telegram import markup as telegram
 from threadcrew.wire.messages import LONGEST_DETAIL, LONGEST_RESULT
 from threadcrew_host.builds.children import MOST_OUTPUT
 from threadcrew_infra.config.reader import LARGEST_FILE
@@ -49,7 +54,6 @@ TEXTS = {
     "names in Chinese": (phrases.NAMES, MAX_MESSAGE_CHARS),
     "topic of a room": (phrases.TOPICS, MAX_RESULT_CHARS),
     "markdown in a card": (pieces.MARKDOWN, MAX_RESULT_CHARS),
-    "markdown for Teams": (pieces.MARKDOWN, MAX_RESULT_CHARS),
     "markdown in a terminal": (pieces.MARKDOWN, MAX_RESULT_CHARS),
     "possible reasoning": (pieces.PROTOCOL, MAX_RESULT_CHARS),
     "index of knowledge": (pieces.SHELL, MAX_MATERIAL_CHARS),
@@ -154,8 +158,6 @@ def bombs():
     yield "export", "1 GB of zeros", gzip.compress(bytes(10**7)) * 100
     fences = "".join("`" * length + "a\n" for length in range(400, 3, -1))
     yield "filter", "ever shorter fences", fences.ljust(MAX_RESULT_CHARS, "\n")
-    for name in ("markdown", "markdown in a card", "markdown for Teams", "markdown in a terminal"):
-        yield name, "horizontal rules", "---\n" * (MAX_RESULT_CHARS // 4)
     yield "reasoning", "blocks that are never closed", "<think><final>" * (LONGEST_RESULT // 14)
     for piece in ("- a\n", "# a\n", "> ", "a", "\n", "<!--a-->\n\n"):
         lines = "".join((piece * MAX_MATERIAL_CHARS).splitlines(keepends=True)[:MOST_MEMORY_LINES])
@@ -168,9 +170,17 @@ def bombs():
         yield "agent's request", f"{count:,} changed lines", {"toolCallId": "1", "content": [edit]}
 
 
+def short_lines():
+    """A card for Teams has a block for each line, so these make the most parts."""
+    rules = "---\n" * (MAX_RESULT_CHARS // 4)
+    for module, live in product((discord, feishu, slack, teams_posts, telegram), (False, True)):
+        yield f"{module.__name__}, horizontal rules, {live=}", partial(module.render, rules, live=live)
+
+
 def cases():
     for name, about, given in chain(*map(repeated, TEXTS), bombs()):
         yield f"{name}, {about}", partial(parse, name, given)
+    yield from short_lines()
     yield from ((f"{name}, past its limit", excess.check) for name, excess in EXCESSES.items())
 
 

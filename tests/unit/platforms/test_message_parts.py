@@ -2,8 +2,8 @@
 
 import re
 
-import regex
 import pytest
+import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
