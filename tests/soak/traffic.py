@@ -67,8 +67,6 @@ class Traffic:
         for turn, number in enumerate(numbers):
             if turn >= IN_FLIGHT:
                 self._await_answer(numbers[turn - IN_FLIGHT])
-            if turn and numbers[turn - 1] in self.with_files:
-                self._await_answer(numbers[turn - 1])
             files = self._files(number) if chat.name in TAKING_FILES and turn % FILE_EVERY == 1 else {}
             history.append(said := chat.say(request(number), after=history[0] if history else None, **files))
             self.sent[number] = chat.name, said.place

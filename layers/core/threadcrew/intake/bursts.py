@@ -46,7 +46,12 @@ def last_hint(transaction: Transaction, message: Message, route: Route, steered:
     hint = transaction.task(steered.features.hints[-1].id) if steered.features.hints else None
     if hint is None or (hint.address, hint.author.id, hint.bots) != (message.address, message.author.id, route.bots):
         return None
-    return hint if bursts.is_open(hint) and _can_take(transaction, hint, message) else None
+    if not (bursts.is_open(hint) and _can_take(transaction, hint, message)):
+        return None
+    from threadcrew.tasks import hints  # a plain request's cold start does without it
+
+    between = hints.last_on_its_way(transaction, message.address, message.author.id, message.order)
+    return None if between and between.order > hint.order else hint
 
 
 def has_capacity(transaction: Transaction, task: Task, message: Message) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import partial
 
 from threadcrew.domain.messages import hinted
-from threadcrew.domain.messages.message import Message
+from threadcrew.domain.messages.message import Address, Message
 from threadcrew.domain.task import basic_rules, steering, user_actions
 from threadcrew.domain.task.effects import Change, change
 from threadcrew.domain.task.hints import Hint, HintState, Offer
@@ -19,6 +19,11 @@ def offer(transaction: Transaction, request: Task) -> Change:
     assert offered
     task = transaction.task(offered.to)
     request = request.replace(state=State.WAITING, taken_back=request.attempts)
+    earlier = last_on_its_way(transaction, request.address, request.author.id, request.order)
+    request = steering.with_behind(request, earlier is not None)
+    if earlier:  # it is written too, so that it cannot be offered at the same moment without seeing its follower
+        transaction.apply(change(steering.with_follower(earlier, request.id)))
+        return basic_rules.wake(request)
     if task and steering.is_reply_to(request, task, State.STOPPED):
         return steering.stopped_with(request, task)
     if task and steering.is_reply_to(request, task, State.PAUSED):
@@ -33,6 +38,25 @@ def offer(transaction: Transaction, request: Task) -> Change:
     transaction.apply(basic_rules.wake(request.replace(queues=task.needs_turn)))
     transaction.apply(steering.offer(user_actions.with_current_roles(task, request.author), request, transaction.now))
     return change(transaction.rely_on(request))
+
+
+def last_on_its_way(transaction: Transaction, address: Address, author: str, before: str) -> Task | None:
+    """Returns the author's last hint in a conversation that precedes the order `before` and cannot be offered yet."""
+    unfinished = transaction.store.tasks.unfinished_in_room(address)
+    own = (each for each in unfinished if (each.address.conversation, each.author.id) == (address.conversation, author))
+    earlier = (transaction.rely_on(each) for each in own if each.order < before and steering.is_on_its_way(each))
+    return max(filter(steering.is_on_its_way, earlier), key=lambda each: each.order, default=None)
+
+
+def release_followers(transaction: Transaction, followers: Collection[str], request: Task) -> Task:
+    """Wakes the hints behind a request once it has been offered or has ended. Each then offers itself."""
+    if steering.is_on_its_way(request):
+        return request
+    for follower in filter(None, map(transaction.task, followers)):
+        if follower.active and follower.features.offer and follower.features.offer.is_behind:
+            transaction.apply(basic_rules.wake(steering.with_behind(follower, False).replace(state=State.RUNNING)))
+    offered = request.features.offer
+    return steering.with_offer(request, offered and offered.replace(followers=()))
 
 
 def take(transaction: Transaction, task: Task, hint: Hint) -> Change:

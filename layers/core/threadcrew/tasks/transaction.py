@@ -123,6 +123,10 @@ class Transaction:
             from threadcrew.tasks import hints  # a plain request's cold start does without it
 
             task = hints.settle(self, before, task)
+        if before and before.features.offer and before.features.offer.followers:
+            from threadcrew.tasks import hints
+
+            task = hints.release_followers(self, before.features.offer.followers, task)
         # The task that was changed last posts last: a command's response follows what the command did.
         self._tasks.pop(task.id, None)
         self._tasks[task.id] = task

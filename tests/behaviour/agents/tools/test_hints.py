@@ -6,7 +6,7 @@ from tests.behaviour.cast import is_stored
 from tests.crews import planned, question, will_plan
 from tests.fakes.chat import Said, Sent
 from tests.fakes.models import BROKEN, Slowly, Use, Uses
-from threadcrew.domain.task.effects import Dispatch
+from threadcrew.domain.task.effects import Dispatch, Gather
 from threadcrew.domain.task.task import State
 
 LOOK = Use("look_around")
@@ -268,3 +268,56 @@ def test_a_message_that_joins_a_hint_which_was_set_aside_does_not_offer_it_again
     crew.tell(slack, "what is the time?", after=said)
     assert (crew.task(said).state, crew.task(said).hints_taken) == (State.UNCONFIRMED, 0)
     assert (len(slack.showing("Where?")), crew.model.calls[-1].request) == (1, "what is the time?\nand the date?")
+
+
+def notes():
+    return [Sent("notes.txt", b"Use the blue logo", "text/plain")]
+
+
+@pytest.mark.parametrize("has_turns", [True, False])
+def test_later_messages_do_not_overtake_a_hint_whose_file_is_being_fetched(crew, slack, begin, has_turns):
+    said = begin(slack, *[LOOK] * 6 * has_turns, "Fini.")
+    lines = [crew.tell(slack, "first of all", after=said, files=notes(), hold=(Dispatch, Gather))]
+    lines += [crew.tell(slack, words, after=said, hold=(Dispatch, Gather)) for words in ("secondly", "thirdly")]
+    assert crew.task(said).features.hints == ()
+    crew.settle(Dispatch)
+    crew.settle()
+    if has_turns:
+        shown = seen(crew.model.calls[-1])
+        assert slack.texts(said) == ["Fini."]
+    else:
+        shown = "\n".join(slack.texts(said))
+    assert shown.index("first of all") < shown.index("secondly") < shown.index("thirdly")
+    assert ([slack.statuses(each)[-1] for each in lines], crew.unfinished()) == (["done"] * 3, [])
+
+
+def test_a_step_that_goes_on_during_the_fetch_does_not_get_the_later_message_first(crew, slack, begin):
+    said = begin(slack, LOOK, "Fini.")
+    crew.tell(slack, "first of all", after=said, files=notes(), hold=(Dispatch, Gather))
+    crew.tell(slack, "secondly", after=said, hold=Gather)
+    crew.settle()
+    assert [call.request for call in crew.model.calls[2:]] == ["first of all", "secondly"]
+    assert crew.unfinished() == []
+
+
+def test_an_answer_with_a_file_is_not_overtaken_outside_the_queue(crew, slack, begin):
+    said = begin(slack, Use("ask_person", question="Where?"), LOOK, "Fini.")
+    crew.settle()
+    crew.tell(slack, "first of all", after=said, files=notes(), hold=Gather)
+    for words in ("secondly", "thirdly"):
+        crew.tell(slack, words, after=said, hold=Gather)
+    assert len(crew.model.calls) == 1
+    crew.settle(Dispatch)
+    crew.settle()
+    shown = seen(crew.model.calls[-1])
+    assert shown.index("first of all") < shown.index("secondly") < shown.index("thirdly")
+    assert crew.unfinished() == []
+
+
+def test_a_message_goes_on_when_the_hint_that_it_waits_for_is_stopped(crew, slack, begin):
+    said = begin(slack, LOOK, "Fini.")
+    first = crew.tell(slack, "first of all", after=said, files=notes(), hold=(Dispatch, Gather))
+    crew.tell(slack, "in French", after=said, hold=(Dispatch, Gather))
+    crew.tell(slack, f"stop {crew.task(first).id}", after=said, hold=(Dispatch, Gather))
+    crew.settle()
+    assert (HINT in seen(crew.model.calls[1]), crew.unfinished()) == (True, [])

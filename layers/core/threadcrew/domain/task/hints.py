@@ -22,6 +22,10 @@ class Offer(Record, frozen=True):
     is_taken: bool = False
     is_set_aside: bool = False
     """The step has given it back. Its own execution then queues it, which the model function may not do."""
+    is_behind: bool = False
+    """The request waits until an earlier hint of its author's has been offered."""
+    followers: tuple[str, ...] = ()
+    """The ids of the requests that wait behind this one."""
 
     @property
     def is_reply(self) -> bool:

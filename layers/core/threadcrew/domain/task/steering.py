@@ -270,6 +270,23 @@ def is_waiting_for(request: Task, task: Task) -> bool:
     return request.state is State.WAITING and offered is not None and offered.to == task.id
 
 
+def is_on_its_way(request: Task) -> bool:
+    """Whether the request is a hint that cannot be offered yet, such as one whose files are being fetched."""
+    offered = request.features.offer
+    return offered is not None and request.active and (request.state is State.RUNNING or offered.is_behind)
+
+
+def with_behind(request: Task, is_behind: bool) -> Task:
+    assert request.features.offer
+    return with_offer(request, request.features.offer.replace(is_behind=is_behind))
+
+
+def with_follower(request: Task, follower: str) -> Task:
+    offered = request.features.offer
+    assert offered
+    return with_offer(request, offered.replace(followers=tuple(dict.fromkeys((*offered.followers, follower)))))
+
+
 def is_offered_answer(request: Task) -> bool:
     """Whether a step is going on with this request as its answer, and would ask again if it were held back."""
     offered = request.features.offer
