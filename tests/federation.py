@@ -36,6 +36,8 @@ class Wire(Server):
         self.stack, self.peer_messages, self.held = stack, [], None
 
     def respond(self, request):
+        if request.method == "GET":
+            return self._file(request)
         self.peer_messages.append(request.raw)
         self.stack.watch.outlets["a peer"] += opened(request.raw.decode())
         if self.held is not None:
@@ -46,6 +48,13 @@ class Wire(Server):
         except httpx.TransportError:
             return None
         return Response(response.content, response.status_code)
+
+    def _file(self, request):
+        """Peers take the wire for the stack's tunnel, and so fetch files through it."""
+        headers = {name: value for name, value in request.headers.items() if name.lower() != "host"}
+        response = self.stack.http.get(self.stack.url + request.path, headers=headers, params=request.fields or None)
+        passed = {name: response.headers[name] for name in ("content-type", "location") if name in response.headers}
+        return Response(response.content, response.status_code, passed)
 
     def post(self, peer_message):
         return self.stack.http.post(

@@ -80,7 +80,7 @@ def test_a_write_that_fails_gives_503_and_says_why_and_nothing_acknowledged_is_l
 
 
 def test_when_a_thread_dies_the_process_ends_with_an_error(alone):
-    sabotage = "import sys, threadcrew.engines.embedded.engine as e; e.flush_outbox = lambda *_: sys.exit()"
+    sabotage = "import sys, threadcrew.app.deliver as d; d.flush_outbox = lambda *_: sys.exit()"
     alone.command = [sys.executable, "-c", f"{sabotage}; from threadcrew_infra.cli import main; main()"]
     alone.start(stderr=subprocess.PIPE)
     alone.tell(alone.slack, "hello")

@@ -19,7 +19,6 @@ from tests.behaviour.features.builds.conftest import ask, chat, host, report  # 
 from tests.behaviour.features.builds.test_on_a_host import WRITES, delivered, order, program  # noqa: F401
 from tests.behaviour.features.federation.peer_messages.test_peers_command import administered
 from tests.behaviour.infra.folders import files_in, skill, write
-from tests.e2e.operating.test_deploying import built  # noqa: F401
 from tests.e2e.operating.test_looking import link
 from tests.fakes.models import BROKEN
 from tests.fakes.telegram import USERNAME

@@ -162,8 +162,9 @@ def test_a_deciders_copy_becomes_a_receipt_without_any_output(crew, chat, grant,
 
 def test_an_approval_waits_a_day_at_no_cost(crew, chat, tracker, ask):
     said, post = ask(close(), "Left open.")
+    crew.wait(300, sweeper=False)  # the execution that the approval began learns how long it has to wait
     version = crew.task(said).version
-    crew.wait(DAY_S - 120, sweeper=False)
+    crew.wait(DAY_S - 420, sweeper=False)
     crew.wait(60)
     assert (bool(post.buttons), crew.task(said).version, chat.texts(said)) == (True, version, [post.text])
     crew.wait(120)
