@@ -6,8 +6,7 @@ A fifth of those in Slack, Telegram and Discord have a file, and count as lost u
 A tenth of the messages are delivered again. Each outside platform gives 20 429s and loses 20 responses.
 `dying_process.py` and `dying_functions.py` add the kills.
 
-Nobody writes in Discord around a restart, because its Gateway does not redeliver. Nobody writes after a file until it
-is answered, because a later message can overtake a hint whose file is still being fetched.
+Nobody writes in Discord around a restart, because its Gateway does not redeliver.
 """
 
 import argparse
