@@ -10,6 +10,7 @@ from threadcrew.agents.tools.clients import addresses
 from threadcrew.domain.connections.access import AccessToken, NeedsSignIn, NoAccess
 from threadcrew.domain.connections.connection import TEAM
 from threadcrew.domain.connections.pending import LINK_LASTS_S
+from threadcrew.tasks import connections
 
 ALICE, BOB = "slack:U0ALICE", "slack:U0BOB"
 METADATA = "/.well-known/oauth-authorization-server"
@@ -205,3 +206,18 @@ def test_a_connection_ends_and_is_revoked_when_its_server_is_configured_otherwis
     assert (type(steps.ask(steps.begin())), Browser(crew).open(link).status_code) == (NeedsSignIn, 400)
     crew.wait(60)
     assert (notes.signed_in, steps.stored) == ([], None)
+
+
+def test_a_code_that_is_delivered_twice_at_once_connects_once_and_revokes_nothing(crew, notes, steps, monkeypatch):
+    steps.configure(per_person=True)
+    task, code = steps.begin("alice"), code_on(Browser(crew).sign_in(steps.link(ALICE), "alice"))
+    complete = connections.complete
+
+    def after_the_other_delivery(*arguments):
+        monkeypatch.setattr(connections, "complete", complete)
+        assert steps.confirm(ALICE, code)
+        return complete(*arguments)
+
+    monkeypatch.setattr(connections, "complete", after_the_other_delivery)
+    assert steps.confirm(ALICE, code) is None
+    assert notes.holder_of(steps.token(task)) == "alice"

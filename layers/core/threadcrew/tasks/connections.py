@@ -85,7 +85,7 @@ def complete(transaction: Transaction, pending: PendingConnection, connection: C
     transaction.also(lambda batch: batch.delete_pending_connection(pending))
     stored = stored.replace(readers=earlier.readers if earlier and not earlier.ended_at else ())
     put(transaction, stored)
-    if earlier:
+    if earlier and earlier.link != pending.digest:  # else this sign-in has just been completed, and the commit fails
         put(transaction, earlier.discarded(transaction.now))
     _forget_tools(transaction, stored)
     transaction.note(stored.holder, Audit("mcp_connected", reason=stored.server))
