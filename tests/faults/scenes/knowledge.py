@@ -88,6 +88,7 @@ class Knowledge(Scene):
             shared = {"travel.md": "Book trains through the portal."}
             own = {"librarian": f"The holiday rules, edition{self._edition}.", "archivist": f"A holiday {FOREIGN}."}
             folders = {bot: write(self._folder / bot, shared | {"leave.md": text}) for bot, text in own.items()}
+            self.schedule.chat.recover()  # `apply` asks the platform, and an owner would repeat it after an error
             self.crew.configure(bots=BOTS | {bot: {"knowledge": [str(folder)]} for bot, folder in folders.items()})
             self.schedule.go_to(self.crew.clock.now)
 
