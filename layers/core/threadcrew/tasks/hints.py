@@ -32,8 +32,7 @@ def offer(transaction: Transaction, request: Task) -> Change:
         transaction.apply(steering.keep_reply(task, request, transaction.now))
         return change(transaction.rely_on(request))
     if task is None or not steering.can_be_offered(task, offered):
-        turn, queued = transaction.conversation(request.address.conversation).turn, steering.as_request(request)
-        has_turn = turn is not None and turn.task == request.id
+        queued, has_turn = steering.as_request(request), transaction.has_turn(request)
         return basic_rules.take_turn(queued, transaction.now) if has_turn else basic_rules.wake(queued)
     transaction.apply(basic_rules.wake(request.replace(queues=task.needs_turn)))
     transaction.apply(steering.offer(user_actions.with_current_roles(task, request.author), request, transaction.now))

@@ -72,6 +72,12 @@ class Transaction:
             self._stored_conversations[key] = self._conversations[key] = self.store.conversations.get(key)
         return self._conversations[key]
 
+    def has_turn(self, task: Task) -> bool:
+        """Whether a task has its conversation's turn. The commit fails if the turn has been passed on meanwhile."""
+        conversation = self.conversation(task.address.conversation)
+        self._followed.add(conversation.key)
+        return conversation.turn is not None and conversation.turn.task == task.id
+
     def notices(self, task_id: str) -> list[Phrase]:
         return [effect.phrase for effect in self._effects[task_id] if isinstance(effect, Notice)]
 

@@ -6,8 +6,9 @@ from tests.behaviour.cast import is_stored
 from tests.crews import planned, question, will_plan
 from tests.fakes.chat import Said, Sent
 from tests.fakes.models import BROKEN, Slowly, Use, Uses
-from threadcrew.domain.task.effects import Dispatch, Gather
+from threadcrew.domain.task.effects import Dispatch, Gather, Wake
 from threadcrew.domain.task.task import State
+from threadcrew.store import keys
 
 LOOK = Use("look_around")
 """A call of a tool that does not exist, after which the model has another turn."""
@@ -321,3 +322,28 @@ def test_a_message_goes_on_when_the_hint_that_it_waits_for_is_stopped(crew, slac
     crew.tell(slack, f"stop {crew.task(first).id}", after=said, hold=(Dispatch, Gather))
     crew.settle()
     assert (HINT in seen(crew.model.calls[1]), crew.unfinished()) == (True, [])
+
+
+def test_a_hint_that_comes_too_late_gets_the_turn_that_is_passed_on_at_that_moment(crew, slack, begin):
+    def taken_out(kind):
+        (signal,) = (each for each in crew.signals if isinstance(each, kind))
+        crew.signals.remove(signal)
+        return signal
+
+    said, held = begin(slack, "Done."), (Dispatch, Gather)
+    crew.tell(slack, "@writer me too", "bob", after=said, hold=held)
+    notes = Sent("a.txt", b"A", "text/plain")
+    hint = crew.task(crew.tell(slack, "in French", after=said, files=[notes], hold=held))
+    crew.act_on(taken_out(Dispatch))
+    crew.settle(hold=held)
+    crew.act_on(taken_out(Dispatch))
+    bobs_result = [taken_out(Wake)]
+
+    def pass_the_turn_first(writes):
+        if any(each.key == keys.task(hint.id) and b'"state":"waiting"' in each.body for each in writes):
+            crew.table.before_write = lambda _: None
+            crew.act_on(bobs_result.pop())
+
+    crew.table.before_write = pass_the_turn_first
+    crew.settle()
+    assert (bobs_result, len(slack.texts(said)), crew.unfinished()) == ([], 3, [])
