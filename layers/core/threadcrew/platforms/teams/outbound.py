@@ -77,16 +77,13 @@ class TeamsOutbound(Outbound):
             self._call("POST", address, json={"type": "typing"})
 
     def send_ephemeral(self, post: Post, ephemeral: EphemeralMessage, markdown: str) -> None:
-        """In a group, send a targeted message."""
-        address, is_direct = post.address, ids.person_in(post.address) == ephemeral.person
-        recipient = self._directory.user_id(address, ephemeral.person)
-        if not is_direct and not (recipient and self._takes_targeted(address)):
+        """Send a targeted message, which only a group or a channel takes."""
+        address = post.address
+        recipient = "" if ids.person_in(address) else self._directory.user_id(address, ephemeral.person)
+        if not (recipient and self._takes_targeted(address)):
             raise NotPrivateHere("no_targeted_messages")
-        for activity in (posts.as_text(Part(text)) for text in self.render(markdown)):
-            if is_direct:
-                self._call("POST", address, json=activity)
-            else:
-                self._send_targeted(address, recipient, activity)
+        for text in self.render(markdown):
+            self._send_targeted(address, recipient, posts.as_text(Part(text)))
 
     def open_room(self, post: Post, topic: str) -> Address:
         """Begin a thread in the channel that asked. It has the same readers, and a bot can create nothing else."""
