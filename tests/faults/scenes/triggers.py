@@ -61,19 +61,21 @@ class Triggers(Scene):
     def breaches(self, seen):
         events = [event for event in self.crew.store.events.since("ci", 0) if event.outcome != "duplicate"]
         tasks = self._tasks()
-        yield from self._of_the_events(events, tasks)
+        yield from self._of_the_events(events, tasks, seen)
         yield from self._of_the_posts(tasks, seen)
         yield from self._of_the_summaries(seen)
         if any(n > 1 for n in Counter((turn.task, turn.attempt) for turn in self._turns).values()):
             yield 2, "an attempt of an event's task ran twice"
 
-    def _of_the_events(self, events, tasks):
+    def _of_the_events(self, events, tasks, seen):
         if len(events) != len(self._sent):
             yield 1 if len(events) < len(self._sent) else 2, f"{len(self._sent)} events were stored as {len(events)}"
         audited = Counter(each.reason.split()[0] for each in self.crew.store.audit.between() if "event_" in each.event)
         is_suspended = self.crew.store.triggers.get("ci").state == "suspended"
+        knows_of_loop = any("seems to set itself off" in post.text for post in seen.posts)
         for event in events:
-            if event.task not in tasks and not (event.outcome == "refused" and is_suspended):
+            is_explained = is_suspended or (event.reason == "reason.trigger_loop" and knows_of_loop)
+            if event.task not in tasks and not (event.outcome == "refused" and is_explained):
                 yield 3, f"the event {event.id} is {event.outcome}, and has no task"
             elif event.outcome != "refused" and audited[event.id] != 1:
                 yield 2, f"the event {event.id} has {audited[event.id]} outcomes in the audit"
