@@ -8,15 +8,15 @@ happens next. Then the faults end, all work runs to its end, and `guarantees.py`
 The faults, with their counts in the run that `docs/reliability.md` reports:
 
 - At a read, a write, a signal, or a call to a model, a tool or the bucket, a function freezes while others run, perhaps
-  past its lease or timeout (186,347), or crashes (25,064).
-- The table or a signal is throttled or times out (52,233), meets a conflict (3,690) or loses its response (11,678).
-- Signals come late and in any order, and are lost (11,520) or doubled (22,103).
-- The sweeper's index misses what is due, and names what is not (9,987).
-- All executions, queues and running functions are lost at once (4,563).
-- The platform delivers again (22,814), or a call is set to meet a 429, a 500, a cut or a lost response (19,631).
-- A request is forged in one respect, or the tokens that the platform has issued are revoked.
-- The model's provider answers 529 or 429 for 4 s, 40 s or five minutes (3,449), or fails one call (1,331).
-- A host vanishes (3,989), or a hub or a peer does (2,402). A peer message is replayed (5,256).
+  past its lease or timeout (202,991), or crashes (28,308).
+- The table or a signal is throttled or times out (58,832), meets a conflict (3,978) or loses its response (12,550).
+- Signals come late and in any order, and are lost (12,028) or doubled (23,863).
+- The sweeper's index misses what is due, and names what is not (12,089).
+- All executions, queues and running functions are lost at once (4,392).
+- The platform delivers again (22,671), or a call is set to meet a 429, a 500, a cut or a lost response (20,308).
+- A request is forged in one respect (9,368), or the tokens that the platform has issued are revoked (1,683).
+- The model's provider answers 529 or 429 for 4 s, 40 s or five minutes (3,380), or fails one call (1,413).
+- A host vanishes (3,524), or a hub or a peer does (2,049). A peer message is replayed (4,630).
 
 A platform here delivers until it gets a 200, which Teams may not do. Its scenes with files are in a direct chat.
 
