@@ -73,7 +73,7 @@ class TriggerSection(Section):
 
     @property
     def room_advice(self) -> str:
-        """What to do if the apps do not say in which installation its room is."""
+        """The advice for a trigger whose room could be in several installations."""
         return f"say which workspace or server has this room, as {self.app}:ID:{self.room.rpartition(':')[2]}"
 
     def address(self, apps: Mapping[str, App]) -> Address | None:

@@ -1,4 +1,4 @@
-"""What an import has to know of a whole export, gathered in one reading. The bulk of its records is not kept."""
+"""Reads an export once for the facts that an import needs, without keeping most of its records in memory."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -37,7 +37,7 @@ class Setup(ABC):
     secret_advice: ClassVar[str] = ""
     """What to check after wrong signatures, where a person copies that secret by hand."""
     reach_advice: ClassVar[str] = ""
-    """What has to hold before the bot may write to a person's direct chat."""
+    """The advice on what this platform requires before the bot may write to a person's direct chat."""
     listens_with: ClassVar[str] = ""
     """The key of the configuration that turns on its listener, `threadcrew_infra.listeners.<name>`, if it has one."""
 

@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 class DirectChats:
-    """One empty file for each, named by its id. Its time is that of the chat's last message."""
+    """The known direct chats. Each is an empty file, named by the chat's id and dated by its last message."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -26,7 +26,7 @@ class Frame(NamedTuple):
     headers: dict[str, str]
     payload: bytes
     echoed: tuple[Field, ...]
-    """Its other fields, which an acknowledgement repeats."""
+    """The frame's remaining fields, which its acknowledgement repeats."""
 
     @classmethod
     def ping(cls, service: int) -> "Frame":

@@ -33,7 +33,7 @@ _EVENT_CHARS = 15_000
 
 
 class Meanwhile(NamedTuple):
-    """What people have written during a wait."""
+    """The messages that people have written during a wait."""
 
     shown: History = History()
     order: str = ""

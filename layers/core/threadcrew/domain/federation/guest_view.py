@@ -1,4 +1,4 @@
-"""What a shared room's guests see of our posts.
+"""Decides which parts of our posts a shared room's guests see.
 
 A notice stays at the home unless a rule here lets it out, since notices can name hosts, hold links that need no
 sign-in, show a call's arguments, or answer one person's command.
